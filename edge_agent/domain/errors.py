@@ -1,0 +1,5 @@
+"""Failures that the user can act on."""
+
+
+class InputError(Exception):
+    """Bad input. The message is one line that names the file or setting, and the cause."""

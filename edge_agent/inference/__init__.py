@@ -1,0 +1,1 @@
+"""The one place that loads models and counts their work."""

@@ -1,0 +1,78 @@
+"""Running a TFLite network through XNNPACK."""
+
+import hashlib
+from pathlib import Path
+
+import cv2
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+
+from edge_agent.domain.errors import InputError
+from edge_agent.domain.geometry import Size, size_of
+from edge_agent.inference.manifest import MANIFEST_FILE, MODEL_FILE, Task, read_manifest
+
+
+class Model:
+    """One network, for one thread at a time. `gmac` totals the work that it has done."""
+
+    def __init__(self, folder: Path, task: Task, threads: int = 1) -> None:
+        self.manifest = read_manifest(folder, task)
+        self.gmac = 0.0
+        path = folder / MODEL_FILE
+        try:
+            content = path.read_bytes()
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from error
+        if hashlib.sha256(content).hexdigest() != self.manifest.sha256:
+            raise InputError(f"{path}: corrupt, or not the file that {MANIFEST_FILE} describes")
+        try:
+            self._interpreter = Interpreter(model_content=content, num_threads=threads)
+            self._interpreter.allocate_tensors()
+        except (ValueError, RuntimeError) as error:
+            raise InputError(f"{path}: not a TFLite model that can run here") from error
+        self._inputs = self._interpreter.get_input_details()
+        self._outputs = self._interpreter.get_output_details()
+        self._size = self.manifest.size
+        if tuple(self._inputs[0]["shape"][2:0:-1]) != self._size:
+            raise InputError(f"{folder / MANIFEST_FILE}: size is not the model's input size")
+        levels = np.linspace(0, 1, 256, dtype=np.float32)
+        self._pixel_tables = [_quantised(levels, detail) for detail in self._inputs]
+
+    def cost(self, size: Size) -> float:
+        """GMAC for one run on an input of this size."""
+        width, height = self.manifest.size
+        return self.manifest.gmac * size[0] * size[1] / (width * height)
+
+    def run(self, *images: np.ndarray) -> list[np.ndarray]:
+        """Inputs are height x width x channels; uint8 stands for 0..1. Outputs are float32."""
+        self._resize(size_of(images[0]))
+        for image, detail, table in zip(images, self._inputs, self._pixel_tables, strict=True):
+            values = cv2.LUT(image, table) if image.dtype == np.uint8 else _quantised(image, detail)
+            self._interpreter.set_tensor(detail["index"], values.reshape(1, *image.shape[:2], -1))
+        self._interpreter.invoke()
+        self.gmac += self.cost(self._size)
+        return [_real(self._interpreter.get_tensor(d["index"])[0], d) for d in self._outputs]
+
+    def _resize(self, size: Size) -> None:
+        if size == self._size:
+            return
+        if not self.manifest.resizable:
+            raise ValueError(f"this model takes only {self._size}, not {size}")
+        for detail in self._inputs:
+            shape = [1, size[1], size[0], detail["shape"][3]]
+            self._interpreter.resize_tensor_input(detail["index"], shape)
+        self._interpreter.allocate_tensors()
+        self._size = size
+
+
+def _quantised(values: np.ndarray, detail: dict) -> np.ndarray:
+    scale, zero = detail["quantization"]
+    if not scale:
+        return values.astype(np.float32)
+    limits = np.iinfo(detail["dtype"])
+    return np.rint(values / scale + zero).clip(limits.min, limits.max).astype(detail["dtype"])
+
+
+def _real(values: np.ndarray, detail: dict) -> np.ndarray:
+    scale, zero = detail["quantization"]
+    return (values.astype(np.float32) - zero) * np.float32(scale) if scale else values

@@ -1,0 +1,119 @@
+"""Pictures that stay in the camera's own form until their pixels are needed."""
+
+import threading
+from collections.abc import Callable
+from functools import cached_property
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from edge_agent.domain.geometry import Size, size_of
+from edge_agent.media.images import decode_image, resized
+
+_TURNS = {
+    1: cv2.ROTATE_90_COUNTERCLOCKWISE,
+    2: cv2.ROTATE_180,
+    3: cv2.ROTATE_90_CLOCKWISE,
+}
+_PLANAR = ("yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p")
+_converters = threading.local()
+
+
+class ArrayPicture:
+    def __init__(self, bgr: np.ndarray) -> None:
+        self.bgr = bgr
+        self.size = size_of(bgr)
+
+    def grey(self, size: Size) -> np.ndarray:
+        return cv2.cvtColor(resized(self.bgr, size), cv2.COLOR_BGR2GRAY)
+
+    def thumbnail(self, size: Size) -> np.ndarray:
+        return resized(self.bgr, size)
+
+
+class _Turned:
+    """A stored picture that is upright after some quarter turns anticlockwise."""
+
+    def __init__(self, stored: Size, turns: int) -> None:
+        self._turns = turns % 4
+        self.size = self._swapped(stored)
+
+    def _swapped(self, size: Size) -> Size:
+        return (size[1], size[0]) if self._turns % 2 else size
+
+    def _upright(self, image: np.ndarray) -> np.ndarray:
+        return cv2.rotate(image, _TURNS[self._turns]) if self._turns else image
+
+    def _small(self, read: Callable[[Size], np.ndarray], size: Size) -> np.ndarray:
+        stored = self._swapped(size)
+        return self._upright(resized(read(stored), stored))
+
+
+class DecodedPicture(_Turned):
+    """A frame from a video decoder, turned as its metadata says and by `turns` more."""
+
+    def __init__(self, frame: av.VideoFrame, turns: int = 0) -> None:
+        super().__init__((frame.width, frame.height), turns + round(frame.rotation / 90))
+        self._frame = frame
+
+    @cached_property
+    def bgr(self) -> np.ndarray:
+        return self._upright(convert(self._frame, "bgr24").to_ndarray())
+
+    @cached_property
+    def _planes(self) -> list[np.ndarray]:
+        frame = self._frame
+        return planes(frame if frame.format.name in _PLANAR else convert(frame, "yuv420p"))
+
+    def grey(self, size: Size) -> np.ndarray:
+        return self._small(lambda _: self._planes[0], size)
+
+    def thumbnail(self, size: Size) -> np.ndarray:
+        luma, blue, red = (self._small(lambda _, p=p: p, size) for p in self._planes)  # type: ignore[misc]
+        return cv2.cvtColor(cv2.merge([luma, red, blue]), cv2.COLOR_YCrCb2BGR)
+
+
+class JpegPicture(_Turned):
+    """A webcam's frame. Reading a damaged one raises ValueError."""
+
+    def __init__(self, content: bytes, stored: Size, turns: int = 0) -> None:
+        super().__init__(stored, turns)
+        self._content, self._stored = content, stored
+
+    @cached_property
+    def bgr(self) -> np.ndarray:
+        return self._small(lambda _: decode_image(self._content), self.size)
+
+    def grey(self, size: Size) -> np.ndarray:
+        return self._small(lambda wanted: self._reduced(wanted, cv2.IMREAD_GRAYSCALE), size)
+
+    def thumbnail(self, size: Size) -> np.ndarray:
+        return self._small(lambda wanted: self._reduced(wanted, cv2.IMREAD_COLOR), size)
+
+    def _reduced(self, size: Size, flags: int) -> np.ndarray:
+        for factor, reduction in (
+            (8, cv2.IMREAD_REDUCED_GRAYSCALE_8),
+            (4, cv2.IMREAD_REDUCED_GRAYSCALE_4),
+            (2, cv2.IMREAD_REDUCED_GRAYSCALE_2),
+        ):
+            if self._stored[0] >= factor * size[0]:
+                return decode_image(self._content, flags | reduction)
+        return decode_image(self._content, flags)
+
+
+def convert(frame: av.VideoFrame, pixel_format: str) -> av.VideoFrame:
+    """Change a frame's pixel format. Each thread keeps its converters, which are slow to make."""
+    converters = _converters.__dict__
+    if pixel_format not in converters:
+        converters[pixel_format] = VideoReformatter()
+    return converters[pixel_format].reformat(frame, format=pixel_format, threads=1)
+
+
+def planes(frame: av.VideoFrame) -> list[np.ndarray]:
+    """Views of a planar 8-bit frame's planes."""
+    return [
+        np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
+        for plane in frame.planes
+    ]

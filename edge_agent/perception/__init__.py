@@ -1,0 +1,1 @@
+"""Finding, following and cutting out what moves."""

@@ -1,0 +1,1 @@
+"""Workstation programs: training, conversion, evaluation and benchmarks."""
