@@ -1,0 +1,1 @@
+"""Choosing, as frames arrive, the few that stand for a stream."""
