@@ -1,6 +1,6 @@
 """Keyframes of a video file, seen as the daemon sees a camera."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from edge_agent.domain.frame import Picture
 from edge_agent.domain.time import SECOND, Micros
 from edge_agent.keyframes.settings import KeyframeSettings
 from edge_agent.keyframes.storyboard import THUMBNAIL, Added, Dropped, Storyboard
+from edge_agent.media.decoding import VideoFile
 from edge_agent.media.images import resized
 from edge_agent.perception.motion import MotionDetector
 
@@ -23,8 +24,13 @@ class Sample(NamedTuple):
     picture: Picture
 
 
-def numbered(video: Iterable[tuple[Micros, Picture]]) -> Iterator[Sample]:
-    return (Sample(number, time, picture) for number, (time, picture) in enumerate(video))
+def numbered(
+    video: VideoFile, progress: Callable[[float], None] = lambda _: None
+) -> Iterator[Sample]:
+    for number, (time, picture) in enumerate(video):
+        yield Sample(number, time, picture)
+        progress(time / max(video.stated_duration, video.duration) if video.stated_duration else 0)
+    progress(1)
 
 
 def sampled(samples: Iterable[Sample], period: Micros) -> Iterator[Sample]:

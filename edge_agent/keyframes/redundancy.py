@@ -3,7 +3,7 @@
 import numpy as np
 
 _LEAST_WORTH = 0.2
-"""What a keyframe just like its neighbour is worth, beside one unlike both. This bounds the gaps."""
+"""Of a keyframe just like its neighbour, beside one unlike both. This bounds the gaps."""
 
 
 def most_redundant(times: np.ndarray, features: np.ndarray, ranks: np.ndarray) -> int:

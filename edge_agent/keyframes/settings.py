@@ -6,10 +6,13 @@ from pydantic import Field
 
 from edge_agent.settings import Settings
 
+CAPACITY = 200
+MOST_KEYFRAMES = 5000
+
 
 class KeyframeSettings(Settings):
     method: Literal["auto", "scc", "msr"] = "auto"
-    capacity: int = Field(default=200, ge=2, le=5000)
+    capacity: int = Field(default=CAPACITY, ge=2, le=MOST_KEYFRAMES)
     """The most keyframes that are kept."""
     scc_distance: float = Field(default=25.0, gt=0)
     """For `scc`: the distance from the last keyframe, in RGB moments, that makes a new one."""

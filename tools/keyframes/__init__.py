@@ -1,0 +1,1 @@
+"""The evaluation of Matthews, Kuncheva and Yousefi, and the targets of `auto`."""
