@@ -1,0 +1,84 @@
+"""Drawing one camera on the canvas."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from edge_agent.domain.geometry import Box, Size, size_of
+from edge_agent.media.images import resized
+from edge_agent.panorama.grids import sampled, within
+from edge_agent.panorama.placement import Placement, nodes_over, spread
+
+_UNIT_GAIN = 128
+
+
+class Correction(NamedTuple):
+    """What a joint asks of a camera: fields of any resolution over a region of the panorama."""
+
+    region: Box
+    shift: np.ndarray
+    """In pixels of the panorama."""
+    gain: np.ndarray
+
+
+class Layer:
+    """A camera's part of a canvas of size `canvas`, which is the panorama shrunk by `scale`."""
+
+    def __init__(self, placement: Placement, scale: float, canvas: Size) -> None:
+        self.placement, self._scale = placement, scale
+        self.box = _pixels(placement.bounds.scaled(scale, scale), Box(0, 0, *canvas))
+        self._size = int(self.box.width), int(self.box.height)
+        self._nodes = nodes_over(self.box.scaled(1 / scale, 1 / scale), self._size)
+        self._corrections: Sequence[Correction] = ()
+        self._source: Size | None = None
+        self._table = self._gain = np.empty(0)
+        self.mask = np.full(self._size[::-1], 255, np.uint8)
+        """What the camera covers of its box, as calibrated."""
+        if not placement.only_shifts:
+            table = placement.table(self._nodes, placement.whole, placement.size, self._size)
+            self.mask = within(table, placement.size)
+
+    def shared_box(self, other: "Layer", region: Box) -> Box:
+        """A region of the panorama, as pixels of the canvas in both layers' boxes."""
+        return _pixels(_pixels(region.scaled(self._scale, self._scale), other.box), self.box)
+
+    def part(self, box: Box) -> tuple[slice, slice]:
+        """Where a box of the canvas is in this layer's images."""
+        return box.moved(-self.box.left, -self.box.top).slices
+
+    def draw(self, image: np.ndarray, corrections: Sequence[Correction]) -> np.ndarray:
+        """The layer's box, with the image resampled only once."""
+        placement = self.placement
+        if placement.only_shifts and not corrections:
+            return placement.recoloured(resized(image, self._size))
+        image = placement.recoloured(placement.reduced(image, placement.whole, self._scale))
+        same = list(map(id, corrections)) == list(map(id, self._corrections))
+        if not same or size_of(image) != self._source:
+            self._corrections, self._source = corrections, size_of(image)
+            self._tabulate(self._source)
+        drawn = sampled(image, self._table)
+        return cv2.multiply(drawn, self._gain, drawn, 1 / _UNIT_GAIN) if corrections else drawn
+
+    def _tabulate(self, source: Size) -> None:
+        nodes, gain = self._nodes, np.ones((*self._nodes.shape[:2], 3), np.float32)
+        for correction in self._corrections:
+            nodes = nodes + field_at(correction.shift, correction.region, self._nodes)
+            gain *= field_at(correction.gain, correction.region, self._nodes)
+        self._table = self.placement.table(nodes, self.placement.whole, source, self._size)
+        self._gain = spread(cv2.convertScaleAbs(gain, alpha=_UNIT_GAIN), self._size)
+
+
+def field_at(field: np.ndarray, region: Box, points: np.ndarray) -> np.ndarray:
+    """A field over a region, at points of the panorama. Beyond the region it is as at its edge."""
+    density = np.divide(size_of(field), (region.width, region.height))
+    return sampled(field, (points - region[:2]) * density - 0.5)
+
+
+def _pixels(box: Box, limits: Box) -> Box:
+    """The box in whole pixels, inside the limits, and never empty."""
+    left = min(max(round(box.left), limits.left), limits.right - 1)
+    top = min(max(round(box.top), limits.top), limits.bottom - 1)
+    right = max(min(round(box.right), limits.right), left + 1)
+    return Box(left, top, right, max(min(round(box.bottom), limits.bottom), top + 1))

@@ -1,0 +1,95 @@
+"""Composing the panorama from the cameras' images."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import cv2
+import numpy as np
+
+from edge_agent.domain.time import Micros
+from edge_agent.inference.manifest import shipped
+from edge_agent.inference.model import Model
+from edge_agent.panorama.calibration import Calibration
+from edge_agent.panorama.generator import Generator
+from edge_agent.panorama.joint import Joint
+from edge_agent.panorama.layer import Layer
+from edge_agent.panorama.overlap import Overlap
+from edge_agent.panorama.splice import Splice
+
+Images = Sequence[np.ndarray | None]
+"""A BGR image of each camera's whole view, at any resolution; None for a camera that is offline."""
+
+
+def shipped_generator() -> Model | None:
+    return Model(shipped("stitcher"), "stitcher") if shipped("stitcher").is_dir() else None
+
+
+class Stitcher:
+    """Draws the panorama shrunk by `scale`. For one thread at a time, as is its model."""
+
+    def __init__(
+        self,
+        calibration: Calibration,
+        model: Model | None,
+        *,
+        scale: float = 1.0,
+        gmac_per_second: float = 0.5,
+    ) -> None:
+        self.calibration = calibration
+        width, height = (max(1, round(side * scale)) for side in calibration.canvas)
+        self.size = width, height
+        self._scale = scale
+        self._generator = Generator(model, gmac_per_second) if model else None
+        self._layers = [Layer(p, scale, self.size) for p in calibration.placements]
+        self._splices: dict[tuple[int, int], Splice | None] = {}
+        self._time: Micros = 0
+
+    @property
+    def gmac(self) -> float:
+        """The network's work so far."""
+        return self._generator.gmac if self._generator else 0.0
+
+    def compose(self, images: Images, time: Micros) -> np.ndarray:
+        """A new BGR image, black where no camera sees."""
+        self._time = time
+        canvas = np.zeros((self.size[1], self.size[0], 3), np.uint8)
+        for camera, drawn, splice in self._draw(images):
+            layer = self._layers[camera]
+            if splice:
+                mixed, both = splice.mixed(canvas[splice.box.slices], drawn[layer.part(splice.box)])
+            cv2.copyTo(drawn, layer.mask, canvas[layer.box.slices])
+            if splice:
+                cv2.copyTo(mixed, both, canvas[splice.box.slices])
+        return canvas
+
+    def layers(self, images: Images) -> list[np.ndarray]:
+        """Each view as finally aligned, before blending: BGRA, on the whole canvas."""
+        canvases = [np.zeros((self.size[1], self.size[0], 4), np.uint8) for _ in images]
+        for camera, drawn, _ in self._draw(images):
+            layer = self._layers[camera]
+            opaque = cv2.cvtColor(drawn, cv2.COLOR_BGR2BGRA)
+            cv2.copyTo(opaque, layer.mask, canvases[camera][layer.box.slices])
+        return canvases
+
+    def _draw(self, images: Images) -> Iterator[tuple[int, np.ndarray, Splice | None]]:
+        """Each camera that is online, its layer's pixels, and its splice with the one before."""
+        if len(images) != len(self._layers):
+            raise ValueError(f"{len(images)} images for {len(self._layers)} cameras")
+        online = {c: image for c in self.calibration.order if (image := images[c]) is not None}
+        corrections: dict[int, list] = {camera: [] for camera in online}
+        splices = {}
+        for a, b in itertools.pairwise(online):
+            if splice := self._splice(a, b):
+                splice.update((online[a], online[b]), self._time)
+                corrections[a].append(splice.corrections[0])
+                corrections[b].append(splice.corrections[1])
+                splices[b] = splice
+        for camera, image in online.items():
+            yield camera, self._layers[camera].draw(image, corrections[camera]), splices.get(camera)
+
+    def _splice(self, a: int, b: int) -> Splice | None:
+        if self.calibration.joined and (a, b) not in self._splices:
+            first, second = self._layers[a], self._layers[b]
+            overlap = Overlap.between(first.placement, second.placement, self._scale)
+            self._splices[a, b] = overlap and Splice(first, second, Joint(overlap, self._generator))
+        return self._splices.get((a, b))
