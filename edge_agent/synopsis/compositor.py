@@ -1,0 +1,94 @@
+"""Drawing one frame: far tubes first, see-through where they cover another, then their tags."""
+
+from collections.abc import Callable, Sequence
+
+import cv2
+import numpy as np
+
+from edge_agent.domain.geometry import Size
+from edge_agent.domain.time import Micros
+from edge_agent.synopsis import labels
+from edge_agent.synopsis.cutouts import Cutout, Cutouts
+from edge_agent.synopsis.strand import Strand
+
+_SEE_THROUGH = 0.35
+"""How much of a covered tube still shows."""
+
+
+class Actor:
+    """A strand while it plays."""
+
+    def __init__(self, strand: Strand, cutouts: Cutouts) -> None:
+        self.strand = strand
+        self.cutouts = cutouts
+        self.tag_place = labels.TagPlace()
+        self._times: list[Micros] = strand.times.tolist()
+        self._boxes: list[list[int]] = strand.boxes.tolist()
+        self._opacity: list[float] = strand.opacity().tolist()
+        self._centres = ((strand.path[:, :2] + strand.path[:, 2:]) / 2).tolist()
+        self.end = strand.slot.frame + len(self._times)
+        self.cutout: Cutout | None = None
+        self._go_to(0)
+
+    def advance(self, frame: int) -> None:
+        """Raises DamagedTube if its pixels cannot be read."""
+        index = frame - self.strand.slot.frame
+        self._go_to(index)
+        self.cutout = self.cutouts.at(index) if self.opacity else None
+
+    def _go_to(self, index: int) -> None:
+        self.time, self.box = self._times[index], self._boxes[index]
+        self.opacity, self.centre = self._opacity[index], self._centres[index]
+
+
+class Compositor:
+    def __init__(self, size: Size, clock: Callable[[Micros], str]) -> None:
+        self._size = size
+        self._clock = clock
+        self._cover = np.zeros(size[::-1], np.float32)
+        """The alpha of what this frame holds so far."""
+
+    def draw(self, picture: np.ndarray, actors: Sequence[Actor]) -> int:
+        """Paint the actors on the picture, and return how many pixels are foreground."""
+        painted = [
+            self._paint(picture, actor, actor.cutout)
+            for actor in sorted(actors, key=_nearness)
+            if actor.cutout
+        ]
+        foreground = 0
+        for cover in painted:
+            foreground += np.count_nonzero(cover > 0.5)
+            cover[:] = 0
+        taken: list[tuple[int, ...]] = []
+        for actor in actors:
+            self._mark(picture, actor, taken)
+        return int(foreground)
+
+    def _paint(self, picture: np.ndarray, actor: Actor, cutout: Cutout) -> np.ndarray:
+        """Returns the part of the cover that it touched."""
+        left, top = round(actor.centre[0] + cutout.left), round(actor.centre[1] + cutout.top)
+        height, width = cutout.alpha.shape
+        x0, x1 = max(0, left), max(0, min(self._size[0], left + width))
+        y0, y1 = max(0, top), max(0, min(self._size[1], top + height))
+        cover, ground = self._cover[y0:y1, x0:x1], picture[y0:y1, x0:x1]
+        if cover.size:
+            own = np.s_[y0 - top : y1 - top, x0 - left : x1 - left]
+            alpha = cutout.alpha[own] if actor.opacity == 1 else cutout.alpha[own] * actor.opacity
+            weight = cv2.scaleAdd(cv2.multiply(alpha, cover), -_SEE_THROUGH, alpha)
+            cv2.blendLinear(cutout.image[own], ground, weight, 1 - weight, ground)
+            cv2.max(cover, alpha, cover)
+        return cover
+
+    def _mark(self, picture: np.ndarray, actor: Actor, taken: list[tuple[int, ...]]) -> None:
+        member, (left, top, right, bottom) = actor.strand.member, actor.box
+        if actor.strand.tube.rules:
+            weight = 2 if "weapon" in actor.strand.tube.rules else 1
+            cv2.rectangle(picture, (left - 1, top - 1), (right, bottom), labels.ABNORMAL, weight)
+        text = self._clock(actor.time) + labels.remark(member, enhanced=actor.cutouts.enhanced)
+        tag = labels.tag(text, self._size, labels.colour(member))
+        actor.tag_place.draw(picture, tag, actor.box, taken)
+
+
+def _nearness(actor: Actor) -> tuple[bool, int]:
+    """Lower in the picture is nearer. Unnamed movers stay behind everything else."""
+    return not actor.strand.member.course.minor, actor.box[3]

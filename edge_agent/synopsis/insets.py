@@ -1,0 +1,127 @@
+"""Enhanced stills of abnormal tubes, shown one at a time in a corner while their tube plays."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from edge_agent.domain.geometry import Box, areas, shared_areas
+from edge_agent.domain.time import Micros
+from edge_agent.domain.tube import DamagedTube, TubeSource
+from edge_agent.media.images import decode_image
+from edge_agent.synopsis.course import Course
+from edge_agent.synopsis.enhancer import ENHANCED, Enhancer
+from edge_agent.synopsis.labels import ABNORMAL, tag
+from edge_agent.synopsis.parts import Member
+from edge_agent.synopsis.schedule import Slot
+from edge_agent.synopsis.settings import RATE
+from edge_agent.synopsis.stage import Stage
+
+_FRAMES = 2 * RATE
+_SHARE = 0.22, 0.42
+"""The most of the picture's width and height that an inset takes."""
+
+
+class _Showing(NamedTuple):
+    slot: Slot
+    member: Member
+    frames: range
+
+
+class Insets:
+    """They lie under the tubes, so they never hide anyone."""
+
+    def __init__(
+        self,
+        slots: Sequence[Slot],
+        stage: Stage,
+        source: TubeSource,
+        clock: Callable[[Micros], str],
+        enhancer: Enhancer,
+        gmac: float,
+    ) -> None:
+        self._stage, self._source, self._clock, self._enhancer = stage, source, clock, enhancer
+        self._size = int(stage.size[0] * _SHARE[0]), int(stage.size[1] * _SHARE[1])
+        self._queue = _showings(slots)[::-1] if min(self._size) >= 32 else []
+        self._gmac = gmac
+        self._right, self._bottom = self._quietest_corner(slots)
+        self._image: np.ndarray | None = None
+        self._until = 0
+
+    def draw(self, picture: np.ndarray, frame: int) -> None:
+        if self._queue and self._queue[-1].frames.start <= frame:
+            showing = self._queue.pop()
+            self._until = showing.frames.stop
+            try:
+                self._image = self._still(showing)
+            except (DamagedTube, ValueError, StopIteration):
+                self._image = None  # the tube's own strand reports the damage
+        if self._image is not None and frame < self._until:
+            height, width = self._image.shape[:2]
+            left = self._right * (picture.shape[1] - width)
+            top = self._bottom * (picture.shape[0] - height)
+            picture[top : top + height, left : left + width] = self._image
+
+    def _still(self, showing: _Showing) -> np.ndarray:
+        course = showing.member.course
+        time = self._best_time(course, showing.slot.part.times())
+        sample = next(self._source.samples(course.tube, time, time))
+        image, scale = decode_image(sample.image), self._enhancer.scale
+
+        # Of an object too large for the inset, keep the top: the face, and what the hands hold.
+        width, height = (side // scale for side in self._size)
+        left = max(0, (image.shape[1] - width) // 2)
+        before = self._enhancer.gmac
+        large = self._enhancer.enlarge_within(
+            image[:height, left : left + width], self._gmac / (len(self._queue) + 1)
+        )
+        self._gmac -= self._enhancer.gmac - before
+        captions = [
+            tag(text, self._stage.size, ABNORMAL)
+            for text in (f"#{course.tube.id} {self._clock(time)}", ENHANCED)
+        ]
+        rows = [captions[0], large, captions[1]]
+        width = max(row.shape[1] for row in rows) + 4
+        still = np.vstack([_centred(row, width) for row in rows])
+        return still[: self._stage.size[1], : self._stage.size[0]]
+
+    def _best_time(self, course: Course, times: np.ndarray) -> Micros:
+        """When it is largest, preferably not cut by the picture's edge."""
+        indices = course.nearest(times)
+        boxes = course.boxes[indices]
+        whole = (boxes[:, :2] > 2).all(1) & (boxes[:, 2:] + 2 < self._stage.size).all(1)
+        return int(course.times[indices[np.argmax(areas(boxes) * (whole + 0.1))]])
+
+    def _quietest_corner(self, slots: Sequence[Slot]) -> tuple[int, int]:
+        spare = np.subtract(self._stage.size, self._size)
+        corners = [(0, 0), (1, 0), (0, 1), (1, 1)]
+        places = np.array([Box(0, 0, *self._size).moved(*spare * corner) for corner in corners])
+        traffic = sum(
+            shared_areas(places[:, None], member.course.boxes).sum(1)
+            for slot in slots[:200]
+            for member in slot.part.members
+        )
+        return corners[int(np.argmin(traffic))]
+
+
+def _showings(slots: Sequence[Slot]) -> list[_Showing]:
+    """Each abnormal tube gets the first free turn while it plays; weapons choose first."""
+    playing = [
+        (slot, member) for slot in slots for member in slot.part.members if member.course.tube.rules
+    ]
+    turns: dict[int, _Showing] = {}
+    served = set()
+    for slot, member in sorted(playing, key=lambda one: "weapon" not in one[1].course.tube.rules):
+        first, last = slot.frame // _FRAMES, (slot.frame + len(slot.part.frames) - 1) // _FRAMES
+        turn = next((turn for turn in range(first, last + 1) if turn not in turns), None)
+        if turn is not None and member.course not in served:
+            served.add(member.course)
+            turns[turn] = _Showing(slot, member, range(turn * _FRAMES, (turn + 1) * _FRAMES))
+    return [turns[turn] for turn in sorted(turns)]
+
+
+def _centred(image: np.ndarray, width: int) -> np.ndarray:
+    left = (width - image.shape[1]) // 2
+    right = width - image.shape[1] - left
+    return cv2.copyMakeBorder(image, 0, 0, left, right, cv2.BORDER_CONSTANT, value=ABNORMAL)

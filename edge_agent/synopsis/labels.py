@@ -1,0 +1,85 @@
+"""The tag over each tube: its original time, and what else there is to know."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from edge_agent.domain.geometry import Size
+from edge_agent.media.images import draw_label
+from edge_agent.synopsis.enhancer import ENHANCED
+from edge_agent.synopsis.parts import Member
+
+Bgr = tuple[int, int, int]
+ABNORMAL: Bgr = (24, 24, 208)
+_PLAIN: Bgr = (24, 24, 24)
+_SAME_PERSON: tuple[Bgr, ...] = (
+    (170, 80, 10),
+    (40, 115, 20),
+    (150, 40, 120),
+    (115, 110, 0),
+    (10, 95, 125),
+    (130, 45, 45),
+    (95, 85, 85),
+)
+"""Dark enough for white text, and none of them red."""
+
+
+def colour(member: Member) -> Bgr:
+    tube = member.course.tube
+    if tube.rules:
+        return ABNORMAL
+    return _SAME_PERSON[tube.id % len(_SAME_PERSON)] if member.of > 1 else _PLAIN
+
+
+def remark(member: Member, *, enhanced: bool) -> str:
+    """What follows the time. A tube's parts carry its number, and so does one with an inset."""
+    tube, words = member.course.tube, [""]
+    if member.of > 1 or tube.rules:
+        words.append(f"#{tube.id}")
+    if "weapon" in tube.rules:
+        words.append(tube.weapon if tube.weapon in ("gun", "knife") else "weapon")
+    words += sorted(tube.rules - {"weapon", "intrusion"})  # while armed, everyone intrudes
+    if enhanced:
+        words.append(ENHANCED)
+    return " ".join(words)
+
+
+@lru_cache(maxsize=128)
+def tag(text: str, picture: Size, ground: Bgr) -> np.ndarray:
+    """The label as a small image, sized for the picture. Callers do not modify it."""
+    height = min(24, max(9, round(picture[0] / 100)))
+    sheet = np.zeros((3 * height, height * (2 * len(text) + 2), 3), np.uint8)
+    draw_label(sheet, text, 0, 0, height=height, ground=ground)
+    rows, columns = np.count_nonzero(sheet[:, 0, 0]), np.count_nonzero(sheet[0, :, 0])
+    return sheet[: min(rows, picture[1]), : min(columns, picture[0])].copy()
+
+
+class TagPlace:
+    """Keeps one tube's tag above it or below it, changing sides only to get clear of others."""
+
+    _SETTLE_FRAMES = 8
+
+    def __init__(self) -> None:
+        self._below = False
+        self._settling = 0
+
+    def draw(
+        self, picture: np.ndarray, image: np.ndarray, box: list[int], taken: list[tuple[int, ...]]
+    ) -> None:
+        """`taken` holds the edges of this frame's tags so far, and gains this one's."""
+        height, width = image.shape[:2]
+        left = min(max(0, (box[0] + box[2] - width) // 2), picture.shape[1] - width)
+        tops = max(0, box[1] - height - 2), min(box[3] + 2, picture.shape[0] - height)
+
+        def blocked(top: int) -> bool:
+            return any(
+                x0 < left + width and left < x1 and y0 < top + height and top < y1
+                for x0, y0, x1, y1 in taken
+            )
+
+        self._settling -= 1
+        if self._settling < 0 and blocked(tops[self._below]) and not blocked(tops[not self._below]):
+            self._below, self._settling = not self._below, self._SETTLE_FRAMES
+        top = tops[self._below]
+        picture[top : top + height, left : left + width] = image
+        taken.append((left, top, left + width, top + height))

@@ -1,0 +1,53 @@
+"""One calibration's panorama, fitted into the video's picture."""
+
+import numpy as np
+
+from edge_agent.domain.geometry import Box, Size
+from edge_agent.domain.tube import DamagedTube, Sample, Tube, TubeSource
+from edge_agent.media.images import resized
+from edge_agent.panorama.calibration import Calibration
+from edge_agent.synopsis.course import Course
+
+
+class Stage:
+    """Its pixels start at `corner` of the video. Only what is handed out of a synopsis adds that."""
+
+    def __init__(self, name: str, calibration: Calibration, video: Size) -> None:
+        self.name = name
+        self.calibration = calibration
+        width, height = calibration.canvas
+        self.scale = min(video[0] / width, video[1] / height)
+        if self.scale > 0.995:  # never enlarge, nor resample for the sake of an odd last pixel
+            self.scale = 1.0
+        self.size = (
+            max(1, min(video[0], round(width * self.scale))),
+            max(1, min(video[1], round(height * self.scale))),
+        )
+        self.corner = (video[0] - self.size[0]) // 2, (video[1] - self.size[1]) // 2
+
+    def course(self, tube: Tube, source: TubeSource) -> Course:
+        """Raises DamagedTube unless some of its samples are usable."""
+        path = source.trajectory(tube)
+        boxes = np.full((len(path.times), 4), np.nan)
+        for camera in range(len(self.calibration.sizes)):
+            own = (path.cameras == camera) & np.isfinite(path.boxes).all(1)
+            if own.any():
+                boxes[own] = self.calibration.boxes_to_panorama(camera, path.boxes[own])
+        boxes = (boxes * self.scale).clip(0, self.size * 2)
+        usable = np.flatnonzero((boxes[:, 2:] > boxes[:, :2]).all(1))
+        times, first = np.unique(path.times[usable].astype(np.int64), return_index=True)
+        if not len(times):
+            raise DamagedTube(f"tube {tube.id} has no box in the picture")
+        return Course.through(tube, times, boxes[usable[first]])
+
+    def outline(self, sample: Sample) -> Box:
+        """Where the sample's patch lies."""
+        patch = self.calibration.box_to_panorama(sample.camera, sample.patch)
+        return patch.scaled(self.scale, self.scale)
+
+    def project(self, sample: Sample, bgra: np.ndarray) -> tuple[np.ndarray, int, int]:
+        """An image of the sample's patch as it lies on the stage, with its left and top."""
+        if self.calibration.joined:
+            return self.calibration.warp_patch(sample.camera, bgra, sample.patch, self.scale)
+        left, top, right, bottom = map(round, self.outline(sample))
+        return resized(bgra, (max(1, right - left), max(1, bottom - top))), left, top

@@ -1,0 +1,50 @@
+"""One tube's share of a scheduled part, frame by frame."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge_agent.domain.geometry import Size, areas
+from edge_agent.domain.tube import Tube
+from edge_agent.synopsis.parts import Member, runs
+from edge_agent.synopsis.schedule import Slot
+
+_FADE_FRAMES = 3
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Strand:
+    """Made when it is needed and then dropped: a day's strands would not all fit in memory."""
+
+    member: Member
+    slot: Slot
+    times: np.ndarray
+    path: np.ndarray
+    """The smooth boxes, nudged."""
+    boxes: np.ndarray
+    """The same in whole pixels, within the stage."""
+    visible: np.ndarray
+
+    @property
+    def tube(self) -> Tube:
+        return self.member.course.tube
+
+    def opacity(self) -> np.ndarray:
+        """It fades in and out wherever it appears or is lost."""
+        opacity = np.zeros(len(self.times))
+        for first, stop in runs(self.visible):
+            inward = np.arange(1, stop - first + 1)
+            fade = min(_FADE_FRAMES, (stop - first + 2) // 3)
+            opacity[first:stop] = np.minimum(inward, inward[::-1]).clip(0, fade) / fade
+        return opacity
+
+
+def strands(slot: Slot, size: Size) -> list[Strand]:
+    times, found = slot.part.times(), []
+    for member in slot.part.members:
+        path = member.course.boxes_at(times) + np.array([slot.shift, 0] * 2)
+        boxes = np.hstack([np.floor(path[:, :2] + 0.1), np.ceil(path[:, 2:] - 0.1)])
+        boxes = boxes.clip(0, size * 2).astype(int)
+        visible = member.course.seen(times) & (areas(boxes) > 0)
+        found.append(Strand(member, slot, times, path, boxes, visible))
+    return found

@@ -1,0 +1,1 @@
+"""Benchmarks of synopsis scheduling and assembly."""
