@@ -6,9 +6,10 @@ import numpy as np
 
 _SPANS = np.array([1.0, 2.0, 4.0, 8.0, 16.0])
 """Frames in each running average. Short ones see cuts at once, long ones see small shifts."""
+_RATES = 1 / _SPANS[:, None]
 _VARIANCES = 1 / (2 * _SPANS - 1)
 """The share of one frame's variance that is left in each average."""
-_SUFFICIENT = 6.5
+_SUFFICIENT = 5.5
 _NOISE_FRAMES = 40
 _LONGEST_SHOT = 1000
 """A longer shot forgets its start, so that the state stays bounded."""
@@ -42,11 +43,12 @@ class ChangeDetector:
             self._previous = features
             self._start(features)
             return True
-        self._recent += (features - self._recent) / _SPANS[:, None]
-        shifts = np.square(self._recent - self.mean).sum(axis=1) / (_VARIANCES + 1 / self.length)
+        self._recent += (features - self._recent) * _RATES
+        gaps = self._recent - self.mean
+        shifts = (gaps @ gaps.T).diagonal() / (_VARIANCES + 1 / self.length)
         doubt = 1 + 4 / max(1, self._steps)
         known = self._steps or self._floor
-        changed = bool(known and shifts.max() > _SUFFICIENT * doubt * self.noise**2)
+        changed = bool(known and max(shifts.tolist()) > _SUFFICIENT * doubt * self.noise**2)
         self._learn_noise(features, changed)
         if changed:
             self._start(features)
@@ -63,7 +65,7 @@ class ChangeDetector:
     def _learn_noise(self, features: np.ndarray, changed: bool) -> None:
         step, self._previous = features - self._previous, features
         variance = float(step @ step) / 2
-        if changed and self.length > 1:  # one cut is not noise, but cut after cut is
+        if changed and self.length > 3:  # one cut is not noise, but cut after cut is
             variance = min(variance, 4 * self.noise**2)
         self._steps += 1
         self._variance += (variance - self._variance) / min(self._steps, _NOISE_FRAMES)

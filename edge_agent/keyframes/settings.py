@@ -7,7 +7,7 @@ from pydantic import Field
 from edge_agent.settings import Settings
 
 CAPACITY = 200
-MOST_KEYFRAMES = 5000
+MOST_KEYFRAMES = 1000
 
 
 class KeyframeSettings(Settings):

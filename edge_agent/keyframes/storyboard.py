@@ -7,6 +7,7 @@ import numpy as np
 
 from edge_agent.domain.time import Micros
 from edge_agent.keyframes.appearance import COLOUR, THUMBNAIL, Describer
+from edge_agent.keyframes.features import rgb_moments
 from edge_agent.keyframes.kept import Added, Dropped, Kept, Keyframe
 from edge_agent.keyframes.methods.msr import Msr
 from edge_agent.keyframes.methods.scc import Scc
@@ -48,6 +49,7 @@ class Storyboard(Generic[T]):
         frame = Added(Keyframe(time, look.features, alert), payload)
         if self._fixed is None:
             return self._keep(self._visits.offer(frame, look, passed))
+        look.features[COLOUR] = rgb_moments(thumbnail)
         chosen = self._fixed.admits(look.features[COLOUR])
         return self._keep([frame] if chosen or alert else [])
 

@@ -19,14 +19,17 @@ _CHOOSING = 7 * SECOND
 """After a change, the best frame of this long a stretch is proposed."""
 _ABSENCE = 0.9 * SECOND
 """A visit ends after this long without foreground."""
+_FAINT, _FAINT_ABSENCE = 20, 5 * SECOND
+"""A visitor of fewer pixels fades in and out of the foreground, and is waited for longer."""
 _PACE_TIME = 30 * MINUTE
 _PACE_KEYFRAMES = 12
 """This many recent keyframes double `_CHOOSING`, so that a busy day does not flood the card."""
+_SHORTEST_SHOT = 1.5 * SECOND
 _CUT = 0.9
-"""A step in the scene's layout that no visitor causes."""
+"""A step in the scene's layout that is a cut, unless a visitor causes it."""
 _NEW_SCENE, _NEW_LIGHT = 0.7, 0.15
 """Residuals of the layout that earn a keyframe: at once, and an hour after the last one."""
-_VISITOR_WIDTH = 0.6
+_VISITOR_WIDTH = 0.5
 _NOVEL = 0.5
 
 
@@ -50,6 +53,7 @@ class Visits(Generic[T]):
         self._now = 0
         self._seen = -math.inf
         self._occupied = False
+        self._prominence = 0.0
         self._changed = False
         self._layout: np.ndarray | None = None
         self._shown: deque[np.ndarray] = deque(maxlen=8)
@@ -60,6 +64,7 @@ class Visits(Generic[T]):
     def offer(self, frame: Added[T], look: Appearance, passed: Micros) -> list[Added[T]]:
         self._now += passed
         self._pace *= math.exp(-passed / _PACE_TIME)
+        self._prominence = max(look.prominence, self._prominence * math.exp(-passed / _CHOOSING))
         chosen = self._follow_visit(look)
         self._changed |= self._change.update(look.features[SCENE.start :])
         self._changed |= self._now - self._proposed > HOUR
@@ -88,28 +93,33 @@ class Visits(Generic[T]):
 
     def _follow_visit(self, look: Appearance) -> list[Added[T]]:
         """Close the stretch when a visit starts or ends, or the view cuts to another."""
-        absence = _ABSENCE * max(1.0, self._pace / _PACE_KEYFRAMES - 1)
-        if look.presence:
-            self._seen = self._now
-        occupied = self._now - self._seen < absence
+        absence = _FAINT_ABSENCE if self._prominence < _FAINT else _ABSENCE
+        slack = max(1.0, self._pace / _PACE_KEYFRAMES - 1)
         layout, previous = look.features[SCENE], self._layout
         self._layout = layout
         cut = (
             previous is not None
-            and self._now - self._proposed > 2 * absence
+            and not look.occupied
+            and self._now - self._proposed > _SHORTEST_SHOT * slack
             and np.linalg.norm(layout - previous) > _CUT
         )
+        if look.occupied:
+            self._seen = self._now
+        occupied = not cut and self._now - self._seen < absence * slack
         if occupied == self._occupied and not cut:
             return []
         chosen = self.flush()
         self._occupied, self._changed = occupied, True
         self._shown.clear()
+        if not occupied:
+            self._seen = -math.inf
         return chosen
 
     def _consider(self, frame: Added[T], look: Appearance) -> None:
-        if self._occupied and not look.presence:
+        just_shown = self._shown and self._now - self._chosen < _SHORTEST_SHOT
+        if just_shown or (self._occupied and not look.prominence):
             return
-        merit = look.presence or float(np.linalg.norm(look.features[SCENE]))
+        merit = look.prominence or float(np.linalg.norm(look.features[SCENE]))
         if self._candidate is None:
             deadline = self._now + _CHOOSING * (1 + self._pace / _PACE_KEYFRAMES)
             self._candidate, self._changed = _Candidate(frame, merit, deadline), False

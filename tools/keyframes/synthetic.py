@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-_IDENTITY = [[1.0, 0], [0, 1]]
+_IDENTITY = [[1.0, 0.0], [0.0, 1.0]]
 _CLUSTERS: dict[int, list[tuple[list[float], list[list[float]], int]]] = {
     1: [([0, 5], _IDENTITY, 30), ([-5, 0], _IDENTITY, 30), ([5, 0], _IDENTITY, 30)],
     2: [
@@ -15,6 +15,8 @@ _CLUSTERS: dict[int, list[tuple[list[float], list[list[float]], int]]] = {
     ],
 }
 _NOISE_VARIANCE = 0.5
+REPORT_SEED = 1000
+"""Reported figures use seeds from here up; tuning uses lower ones."""
 
 
 class Stream(NamedTuple):

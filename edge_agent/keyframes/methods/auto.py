@@ -14,7 +14,7 @@ from edge_agent.keyframes.redundancy import most_redundant
 from edge_agent.keyframes.settings import CAPACITY, MOST_KEYFRAMES
 
 _NOVEL = 0.5
-_NOISE_WIDTH = 0.9
+_NOISE_WIDTH = 0.6
 _SPREAD_WIDTH = 0.2
 """The kernel's width follows the noise, but is at least this share of the stream's spread."""
 

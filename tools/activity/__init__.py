@@ -1,0 +1,1 @@
+"""Training a site's activity model."""
