@@ -1,6 +1,24 @@
 """What every package's settings have in common."""
 
-from pydantic import BaseModel, ConfigDict
+import difflib
+import os
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+)
+
+from edge_agent.domain.errors import InputError
+
+_Model = TypeVar("_Model", bound=BaseModel)
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+"""Marks a choice of words that may be typed in any letter case."""
 
 
 class Settings(BaseModel):
@@ -13,3 +31,43 @@ class Settings(BaseModel):
         hide_input_in_errors=True,
         defer_build=True,
     )
+
+
+def beside_configuration(path: Path, info: ValidationInfo) -> Path:
+    """A relative path starts from the configuration file's folder."""
+    return Path((info.context or {}).get("folder", "")) / path.expanduser()
+
+
+LocalPath = Annotated[Path, AfterValidator(beside_configuration)]
+
+
+def secret(name: str) -> str | None:
+    """From a systemd credential of that name, or else from the environment."""
+    folder = os.environ.get("CREDENTIALS_DIRECTORY")
+    if folder and (path := Path(folder) / name).is_file():
+        return path.read_text("utf-8-sig").strip("\r\n") or None
+    return os.environ.get(name) or None
+
+
+def explain(error: ValidationError, model: type[BaseModel]) -> str:
+    """One line that names the first bad key and the cause, and quotes no value."""
+    first = error.errors()[0]
+    parts = (f"[{part}]" if isinstance(part, int) else f".{part}" for part in first["loc"])
+    key = "".join(parts).lstrip(".")[:100]
+    cause = first["msg"].removeprefix("Value error, ")
+    if first["type"] == "extra_forbidden":
+        schema = model.model_json_schema()
+        tables = [schema, *schema.get("$defs", {}).values()]
+        known = {name for table in tables for name in table.get("properties", ())}
+        typed = str(first["loc"][-1])[:100]
+        near = difflib.get_close_matches(typed.lower(), known - {typed}, 1, 0.75)
+        cause = f"unknown key; did you mean {near[0]}?" if near else "unknown key"
+    return f"{key}: {cause}" if key else cause
+
+
+def parsed(model: type[_Model], values: object) -> _Model:
+    """Validate a user's values, or raise InputError."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise InputError(explain(error, model)) from error

@@ -1,14 +1,31 @@
 """Times and durations are integer microseconds."""
 
+from datetime import UTC, datetime, timedelta, tzinfo
+
 Micros = int
 SECOND = 1_000_000
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def micros(seconds: float) -> Micros:
     return round(seconds * SECOND)
+
+
+def from_datetime(moment: datetime) -> Micros:
+    return (moment - _EPOCH) // timedelta(microseconds=1)
+
+
+def to_datetime(utc: Micros, zone: tzinfo | None = UTC) -> datetime:
+    """In the given time zone; None is the system's."""
+    return (_EPOCH + timedelta(microseconds=utc)).astimezone(zone)
+
+
+def utc_text(utc: Micros) -> str:
+    """RFC 3339, to the millisecond."""
+    return to_datetime(utc).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def elapsed_text(time: Micros) -> str:

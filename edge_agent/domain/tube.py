@@ -10,6 +10,7 @@ from edge_agent.domain.geometry import Box
 from edge_agent.domain.time import Micros
 
 PERSON = "person"
+WEAPONS = ("gun", "knife")
 OTHER = "other"
 """The label of a moving thing that the detector does not name."""
 

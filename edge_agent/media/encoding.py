@@ -34,7 +34,7 @@ class VideoWriter:
         self._size = size[0] & ~1, size[1] & ~1
         self._rate = rate
         self._written = 0
-        options = {"preset": "ultrafast", "crf": "24", "coder": "cabac", "g": str(4 * rate)}
+        options = {"preset": "ultrafast", "crf": "26", "g": str(4 * rate)}
         self._stream = container.add_stream("libx264", rate, options)
         codec = self._stream.codec_context
         codec.width, codec.height = self._size

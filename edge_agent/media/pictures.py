@@ -86,7 +86,20 @@ class JpegPicture(_Turned):
     def bgr(self) -> np.ndarray:
         return self._small(lambda _: decode_image(self._content), self.size)
 
+    def is_whole(self) -> bool:
+        """Webcams send a cut-off frame now and then."""
+        try:
+            return self._content.rstrip(b"\0").endswith(b"\xff\xd9") and self._quarter.size > 0
+        except ValueError:
+            return False
+
+    @cached_property
+    def _quarter(self) -> np.ndarray:
+        return decode_image(self._content, cv2.IMREAD_REDUCED_GRAYSCALE_4)
+
     def grey(self, size: Size) -> np.ndarray:
+        if 4 * size[0] <= self.size[0]:
+            return self._small(lambda _: self._quarter, size)
         return self._small(lambda wanted: self._reduced(wanted, cv2.IMREAD_GRAYSCALE), size)
 
     def thumbnail(self, size: Size) -> np.ndarray:

@@ -62,6 +62,10 @@ class Overlap:
             region, (width, height), (a & b)[inner], feathering(a, b)[inner], abs(y) > abs(x)
         )
 
+    def view(self, placement: Placement, image: np.ndarray) -> np.ndarray:
+        """A camera's working image."""
+        return placement.recoloured(placement.view(image, self.region, self.size)[0])
+
 
 def feathering(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """From two masks: 0 where only the first sees, rising to 1 where only the second does."""

@@ -21,7 +21,7 @@ class Splice:
     def update(self, images: tuple[np.ndarray, np.ndarray], time: Micros) -> None:
         overlap = self._joint.overlap
         first, second = (
-            layer.placement.recoloured(layer.placement.view(image, overlap.region, overlap.size)[0])
+            overlap.view(layer.placement, image)
             for layer, image in zip(self._layers, images, strict=True)
         )
         plan = self._joint.plan(first, second, time)

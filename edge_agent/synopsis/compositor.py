@@ -74,16 +74,15 @@ class Compositor:
         if cover.size:
             own = np.s_[y0 - top : y1 - top, x0 - left : x1 - left]
             alpha = cutout.alpha[own] if actor.opacity == 1 else cutout.alpha[own] * actor.opacity
-            weight = cv2.scaleAdd(cv2.multiply(alpha, cover), -_SEE_THROUGH, alpha)
+            weight = cv2.scaleAdd(alpha * cover, -_SEE_THROUGH, alpha)
             cv2.blendLinear(cutout.image[own], ground, weight, 1 - weight, ground)
             cv2.max(cover, alpha, cover)
         return cover
 
     def _mark(self, picture: np.ndarray, actor: Actor, taken: list[tuple[int, ...]]) -> None:
-        member, (left, top, right, bottom) = actor.strand.member, actor.box
+        member = actor.strand.member
         if actor.strand.tube.rules:
-            weight = 2 if "weapon" in actor.strand.tube.rules else 1
-            cv2.rectangle(picture, (left - 1, top - 1), (right, bottom), labels.ABNORMAL, weight)
+            labels.outline(picture, actor.box)
         text = self._clock(actor.time) + labels.remark(member, enhanced=actor.cutouts.enhanced)
         tag = labels.tag(text, self._size, labels.colour(member))
         actor.tag_place.draw(picture, tag, actor.box, taken)

@@ -81,16 +81,10 @@ class Cutouts:
         mask = decode_image(sample.mask, cv2.IMREAD_GRAYSCALE)
         box = sample.box.moved(-patch.left, -patch.top)
         box = box.scaled(mask.shape[1] / patch.width, mask.shape[0] / patch.height)
-        bgra = cv2.cvtColor(image, cv2.COLOR_BGR2BGRA)
-        bgra[..., 3] = self._matte.alpha(mask, box, size_of(image))
-        bgra, left, top = self._stage.project(sample, bgra)
+        alpha = self._matte.alpha(mask, box, size_of(image))
+        image, alpha, left, top = self._stage.project(sample, image, alpha)
         x0, y0, x1, y1 = self._course.boxes[self._index].tolist()
-        return Cutout(
-            cv2.cvtColor(bgra, cv2.COLOR_BGRA2BGR),
-            bgra[..., 3] * np.float32(1 / 255),
-            left - (x0 + x1) / 2,
-            top - (y0 + y1) / 2,
-        )
+        return Cutout(image, alpha * np.float32(1 / 255), left - (x0 + x1) / 2, top - (y0 + y1) / 2)
 
     def _sharpened(self, image: np.ndarray, sample: Sample) -> np.ndarray:
         """Enlarged by the network if it would otherwise be stretched, and the cap allows."""

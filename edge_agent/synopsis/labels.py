@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+import cv2
 import numpy as np
 
 from edge_agent.domain.geometry import Size
@@ -54,10 +55,18 @@ def tag(text: str, picture: Size, ground: Bgr) -> np.ndarray:
     return sheet[: min(rows, picture[1]), : min(columns, picture[0])].copy()
 
 
-class TagPlace:
-    """Keeps one tube's tag above it or below it, changing sides only to get clear of others."""
+def outline(picture: np.ndarray, box: list[int]) -> None:
+    """A red frame, on even pixels: the video has one colour for each square of four."""
+    left, top, right, bottom = (edge & ~1 for edge in box)
+    left, top = max(0, left - 2), max(0, top - 2)
+    cv2.rectangle(picture, (left, top), (right + 1, bottom + 1), ABNORMAL)
+    cv2.rectangle(picture, (left + 1, top + 1), (right, bottom), ABNORMAL)
 
-    _SETTLE_FRAMES = 8
+
+class TagPlace:
+    """Keeps one tube's tag above it, or below it while another's is in the way. It never hops."""
+
+    _SETTLE_FRAMES = 10
 
     def __init__(self) -> None:
         self._below = False
@@ -69,17 +78,14 @@ class TagPlace:
         """`taken` holds the edges of this frame's tags so far, and gains this one's."""
         height, width = image.shape[:2]
         left = min(max(0, (box[0] + box[2] - width) // 2), picture.shape[1] - width)
-        tops = max(0, box[1] - height - 2), min(box[3] + 2, picture.shape[0] - height)
-
-        def blocked(top: int) -> bool:
-            return any(
-                x0 < left + width and left < x1 and y0 < top + height and top < y1
-                for x0, y0, x1, y1 in taken
-            )
-
+        above, under = max(0, box[1] - height - 2), min(box[3] + 2, picture.shape[0] - height)
         self._settling -= 1
-        if self._settling < 0 and blocked(tops[self._below]) and not blocked(tops[not self._below]):
-            self._below, self._settling = not self._below, self._SETTLE_FRAMES
-        top = tops[self._below]
+        if self._settling < 0:
+            rows = [(y0, y1) for x0, y0, x1, y1 in taken if x0 < left + width and left < x1]
+            below = any(y0 < above + height and above < y1 for y0, y1 in rows)
+            below = below and not any(y0 < under + height and under < y1 for y0, y1 in rows)
+            if below != self._below:
+                self._below, self._settling = below, self._SETTLE_FRAMES
+        top = under if self._below else above
         picture[top : top + height, left : left + width] = image
         taken.append((left, top, left + width, top + height))

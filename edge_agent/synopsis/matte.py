@@ -47,7 +47,7 @@ class Matte:
         inside = np.s_[:, :] if self._whole_patch else near.slices
         solid = np.zeros(mask.shape, np.uint8)
         if mask[inside].size:
-            crack = 3 + 2 * int(box.height / 64)
+            crack = 3 + 2 * round(box.height / 48)
             closed = cv2.morphologyEx(mask[inside], cv2.MORPH_CLOSE, _square(crack))
             outlines, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
             pieces = [piece for piece in outlines if cv2.contourArea(piece) >= 0.003 * box.area]

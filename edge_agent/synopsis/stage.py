@@ -1,5 +1,6 @@
 """One calibration's panorama, fitted into the video's picture."""
 
+import cv2
 import numpy as np
 
 from edge_agent.domain.geometry import Box, Size
@@ -10,7 +11,7 @@ from edge_agent.synopsis.course import Course
 
 
 class Stage:
-    """Its pixels start at `corner` of the video. Only what is handed out of a synopsis adds that."""
+    """Boxes are in its own pixels, which start at `corner` of the video."""
 
     def __init__(self, name: str, calibration: Calibration, video: Size) -> None:
         self.name = name
@@ -45,9 +46,15 @@ class Stage:
         patch = self.calibration.box_to_panorama(sample.camera, sample.patch)
         return patch.scaled(self.scale, self.scale)
 
-    def project(self, sample: Sample, bgra: np.ndarray) -> tuple[np.ndarray, int, int]:
-        """An image of the sample's patch as it lies on the stage, with its left and top."""
+    def project(
+        self, sample: Sample, image: np.ndarray, alpha: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, int, int]:
+        """The sample's cut-out and its alpha as they lie on the stage, with their left and top."""
         if self.calibration.joined:
-            return self.calibration.warp_patch(sample.camera, bgra, sample.patch, self.scale)
+            bgra = cv2.cvtColor(image, cv2.COLOR_BGR2BGRA)
+            bgra[..., 3] = alpha
+            bgra, x, y = self.calibration.warp_patch(sample.camera, bgra, sample.patch, self.scale)
+            return cv2.cvtColor(bgra, cv2.COLOR_BGRA2BGR), bgra[..., 3], x, y
         left, top, right, bottom = map(round, self.outline(sample))
-        return resized(bgra, (max(1, right - left), max(1, bottom - top))), left, top
+        size = max(1, right - left), max(1, bottom - top)
+        return resized(image, size), resized(alpha, size), left, top

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 Share = Annotated[float, Field(gt=0, le=1)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 class Method(ABC):

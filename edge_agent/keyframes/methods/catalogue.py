@@ -33,7 +33,7 @@ FOR_VIDEO: dict[str, dict[str, float]] = {
     "zncc": {"threshold": 0.995, "shortest": 3, "interval": 60},
     "div": {"count": 8},
     "scx": {"batch": 30, "penalty": 150},
-    "gmm": {"variance": 300},
+    "gmm": {"variance": 100, "rate": 0.1, "familiar": 0.9, "weight": 0.1},
     "hist": {"threshold": 0.96, "similar": 0.97},
     "mgmm": {"batch": 30},
 }

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import PositiveInt
 
-from edge_agent.keyframes.methods.base import Immediate, Share
+from edge_agent.keyframes.methods.base import Immediate, Positive, Share
 
 _MATCH = 2.5
 """Standard deviations."""
@@ -27,10 +27,10 @@ class Gmm(Immediate):
     """
 
     components: PositiveInt = 5
-    rate: Share = 0.1
-    familiar: Share = 0.9
-    variance: PositiveFloat = 4.0
-    weight: Share = 0.1
+    rate: Share = 0.01
+    familiar: Share = 0.7
+    variance: Positive = 3.7
+    weight: Share = 0.5
 
     def __post_init__(self) -> None:
         super().__post_init__()

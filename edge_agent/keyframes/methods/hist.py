@@ -18,8 +18,8 @@ class Hist(Method):
     the shot's keyframes.
     """
 
-    threshold: Share = 0.2
-    similar: Share = 0.2
+    threshold: Share = 0.05
+    similar: Share = 0.5
 
     def __post_init__(self) -> None:
         super().__post_init__()

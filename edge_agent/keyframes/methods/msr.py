@@ -12,7 +12,7 @@ from edge_agent.keyframes.reconstruction import residual
 class Msr(Immediate):
     """Takes a frame when its projection onto the keyframes' span is under `threshold` of it."""
 
-    threshold: Share = 0.7
+    threshold: Share = 0.95
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -16,8 +16,8 @@ class Sbd(Immediate):
     The rank counts singular values above `threshold` times the largest.
     """
 
-    window: PositiveInt = 10
-    threshold: Share = 0.3
+    window: PositiveInt = 20
+    threshold: Share = 0.1
 
     def __post_init__(self) -> None:
         super().__post_init__()

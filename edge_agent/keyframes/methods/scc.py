@@ -4,18 +4,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from pydantic import PositiveFloat
 
-from edge_agent.keyframes.methods.base import Immediate, cosine
+from edge_agent.keyframes.methods.base import Immediate, Positive, cosine
 
 
 @dataclass
 class Scc(Immediate):
     """Takes the first frame that is further than `threshold` from the last keyframe."""
 
-    threshold: PositiveFloat = 5.0
+    threshold: Positive = 6.0
     metric: Literal["euclidean", "minkowski", "cosine"] = "euclidean"
-    order: PositiveFloat = 1.0
+    order: Positive = 1.0
     """Of the Minkowski distance."""
 
     def __post_init__(self) -> None:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import PositiveInt
 
-from edge_agent.keyframes.methods.base import Batched
+from edge_agent.keyframes.methods.base import Batched, Positive
 from edge_agent.keyframes.reconstruction import distances
 
 
@@ -18,7 +18,7 @@ class Scx(Batched):
     """
 
     batch: PositiveInt = 30
-    penalty: PositiveFloat = 20.0
+    penalty: Positive = 20.0
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -16,9 +16,9 @@ class Zncc(Method):
     Shots of at least `shortest` frames get a keyframe for every `interval`, evenly spread.
     """
 
-    threshold: Annotated[float, Field(ge=-1, le=1)] = 0.0
+    threshold: Annotated[float, Field(ge=-1, le=1)] = 0.7
     shortest: PositiveInt = 5
-    interval: PositiveInt = 30
+    interval: PositiveInt = 60
 
     def __post_init__(self) -> None:
         super().__post_init__()

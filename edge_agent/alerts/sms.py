@@ -1,0 +1,91 @@
+"""Sending a text through Twilio."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable
+from typing import Any, Self
+
+import aiohttp
+from twilio.base.exceptions import TwilioException, TwilioRestException
+from twilio.http.async_http_client import AsyncTwilioHttpClient
+from twilio.rest import Client
+
+from edge_agent.alerts.errors import SendError
+from edge_agent.alerts.settings import SmsSettings
+from edge_agent.domain.errors import InputError
+from edge_agent.settings import secret
+
+TIMEOUT_SECONDS = 15.0
+_VALIDITY_SECONDS = 3600
+_REMEDIES = {
+    20003: "Twilio refused the credentials; check TWILIO_ACCOUNT_SID and TWILIO_AUTH_TOKEN",
+    20404: "Twilio knows no such account; check TWILIO_ACCOUNT_SID",
+    21211: "the recipient's number is not valid; check sms.to",
+    21212: "the sender is not valid; check sms.from",
+    21408: "texts to that country are off; enable it in Twilio's geographic permissions",
+    21606: "sms.from is not a number of this account that can send texts",
+    21608: "the recipient is not verified; upgrade the Twilio account or verify the number",
+    21610: "the recipient replied STOP; they must text START to the sender",
+    21617: "the text is too long",
+    30034: "the US sender is not registered; complete A2P 10DLC registration in Twilio",
+    572006: "trial accounts cannot send their own text; upgrade the Twilio account",
+}
+
+
+def explain_code(code: int | None) -> str:
+    return f"{_REMEDIES.get(code or 0, 'Twilio refused the text')} (error {code})"
+
+
+def credentials() -> tuple[str, str]:
+    account, token = secret("TWILIO_ACCOUNT_SID"), secret("TWILIO_AUTH_TOKEN")
+    if not account or not token:
+        missing = "TWILIO_AUTH_TOKEN" if account else "TWILIO_ACCOUNT_SID"
+        raise InputError(f"sms.to is set, but the secret {missing} is not")
+    return account.strip(), token.strip()
+
+
+class Twilio:
+    """Errors raise SendError, whose message never holds the request's address or a secret."""
+
+    def __init__(self, settings: SmsSettings) -> None:
+        logging.getLogger("twilio").setLevel(logging.WARNING)  # it logs each request
+        self._settings = settings
+        self._credentials = credentials()
+
+    async def __aenter__(self) -> Self:
+        self._http = AsyncTwilioHttpClient()
+        client = Client(*self._credentials, http_client=self._http)
+        client.api.base_url = self._settings.base_url
+        self._messages = client.messages
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._http.close()
+
+    async def send(self, to: str, body: str) -> str:
+        """Returns the message's id at Twilio."""
+        sender = self._settings.sender
+        origin = "messaging_service_sid" if len(sender) > 16 else "from_"
+        request = self._messages.create_async(
+            to=to, body=body, validity_period=_VALIDITY_SECONDS, **{origin: sender}
+        )
+        return (await _answer(request)).sid
+
+    async def status(self, message: str) -> tuple[str, int | None]:
+        """Twilio's word for how far the message has got, and its error code if it failed."""
+        found = await _answer(self._messages(message).fetch_async())
+        return found.status, found.error_code
+
+
+async def _answer(request: Awaitable[Any]) -> Any:
+    try:
+        return await asyncio.wait_for(request, TIMEOUT_SECONDS)
+    except TwilioRestException as error:
+        if error.status in (408, 429) or error.status >= 500:
+            raise SendError(f"Twilio is busy or down (HTTP {error.status})") from None
+        raise SendError(explain_code(error.code or error.status), permanent=True) from None
+    except TimeoutError:
+        raise SendError("Twilio did not answer in time; check the network") from None
+    except (aiohttp.ClientError, OSError, TwilioException, ValueError) as error:
+        cause = type(error).__name__
+        raise SendError(f"cannot reach Twilio ({cause}); check the network and the clock") from None

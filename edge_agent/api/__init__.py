@@ -1,0 +1,1 @@
+"""Adapters from MQTT, HTTP and the local socket to the service."""

@@ -1,0 +1,1 @@
+"""Cameras, and recording what they send."""

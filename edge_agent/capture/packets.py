@@ -1,0 +1,53 @@
+"""Compressed video as a camera sent it."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from edge_agent.domain.frame import Picture
+from edge_agent.domain.geometry import Size
+from edge_agent.domain.time import Micros
+
+
+@dataclass(frozen=True, slots=True)
+class Packet:
+    time: Micros
+    """When its picture was taken."""
+    decode_time: Micros
+    key: bool
+    data: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Encoding:
+    """What it takes to decode a camera's packets. H.264 and H.265 are in Annex B form."""
+
+    codec: str
+    size: Size
+    extradata: bytes = b""
+    turns: int = 0
+    """Quarter turns anticlockwise that make the picture upright."""
+    playable: bool = False
+    """It is 8-bit 4:2:0 H.264, which any phone plays."""
+
+
+class SourceError(Exception):
+    """A camera failed. The message gives the cause and remedy, and never the camera's address."""
+
+
+class Sink(Protocol):
+    """Where a source delivers, on the camera's thread."""
+
+    def now(self) -> Micros: ...
+
+    def pause(self, until: Micros) -> bool:
+        """Wait for that time. Returns False if the source should stop instead."""
+
+    def wants(self, time: Micros) -> bool:
+        """Whether a picture of this time would be analysed. Ask once per picture."""
+
+    def picture(self, time: Micros, picture: Picture) -> None: ...
+
+    def packet(self, packet: Packet, encoding: Encoding) -> None: ...
+
+    def skipped(self) -> None:
+        """A frame was not decoded, because decoding cannot keep up."""

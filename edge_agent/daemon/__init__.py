@@ -1,0 +1,1 @@
+"""The running appliance: threads, the worker process and supervision."""

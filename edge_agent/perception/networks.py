@@ -1,0 +1,44 @@
+"""The networks that watch, loaded as the settings say."""
+
+from pathlib import Path
+
+from edge_agent.domain.errors import InputError
+from edge_agent.domain.tube import PERSON
+from edge_agent.inference.manifest import shipped
+from edge_agent.inference.model import Model
+from edge_agent.perception.activity import ActivityModel
+from edge_agent.perception.detector import Detector
+from edge_agent.perception.settings import DetectorSettings
+from edge_agent.perception.verifier import Verifier
+from edge_agent.perception.weapons import WeaponFinder
+
+
+class Networks:
+    """Any thread may plan and cost looks; one thread at a time runs them."""
+
+    def __init__(
+        self, settings: DetectorSettings, activity: Path | None = None, threads: int = 1
+    ) -> None:
+        folder = settings.model or shipped("detector")
+        self.people = Detector(Model(folder, "detector", threads), settings.classes)
+        if PERSON not in self.people.labels:
+            raise InputError(f"{folder}: no class of this model is a person; set detector.classes")
+        close = self.people
+        if settings.weapon_model:
+            named = settings.weapon_model
+            folder = named if isinstance(named, Path) else shipped("detector")
+            close = Detector(Model(folder, "detector", threads), settings.classes)
+        verify = settings.verify and shipped("verifier").is_dir()
+        verifier = Verifier(Model(shipped("verifier"), "verifier", threads)) if verify else None
+        self.weapons = WeaponFinder(close, verifier)
+        self.activity = ActivityModel(activity) if activity else None
+        self.models = {"detector": self.people.model}
+        if close is not self.people:
+            self.models["weapon_detector"] = close.model
+        if verifier:
+            self.models["verifier"] = verifier.model
+
+    @property
+    def gmac(self) -> float:
+        """The work done so far by the detectors and the verifier."""
+        return sum(model.gmac for model in self.models.values())

@@ -1,0 +1,154 @@
+"""Following detected things from look to look."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import lap
+import numpy as np
+
+from edge_agent.domain.geometry import Box, Size, iou_matrix
+from edge_agent.domain.time import SECOND, Micros
+from edge_agent.perception.appearance import difference
+from edge_agent.perception.track import Sighting, Track
+
+WEAKEST_SIGHTING = 0.15
+_STRONG = 0.4
+_CONFIRMING_LOOKS = 3
+_CONFIRMING_SCORE = 0.5
+_MOTIONLESS_SCORE = 0.8
+"""Something that never moved must look this much like a person: it may be a coat."""
+_MOST_TRACKS = 64
+_HIDDEN_FOR = 8 * SECOND
+_GONE_AFTER = SECOND
+_RECENT = 3 * SECOND // 2
+_UNLIKELY = 7.0
+"""The cost above which a sighting is not a track's."""
+_FORBIDDEN = 1e3
+
+
+@dataclass
+class Changes:
+    sighted: list[Track] = field(default_factory=list)
+    resumed: list[tuple[Track, Track]] = field(default_factory=list)
+    """A lost track, and the new one that it took over."""
+
+
+def assign(costs: np.ndarray, limit: float) -> list[tuple[int, int]]:
+    """The cheapest pairing of rows with columns, of pairs that cost less than the limit."""
+    if not costs.size:
+        return []
+    columns = lap.lapjv(costs, extend_cost=True, cost_limit=limit)[1].tolist()
+    return [(row, column) for row, column in enumerate(columns) if column >= 0]
+
+
+class Tracker:
+    def __init__(self, ids: Iterator[int]) -> None:
+        self.tracks: list[Track] = []
+        self._ids = ids
+
+    def update(
+        self, time: Micros, sightings: Sequence[Sighting], searched: Callable[[Box], bool]
+    ) -> Changes:
+        """Take a look's result. `searched` tells whether it would have seen a given box."""
+        changes = Changes()
+        pairs = self._pair(time, sightings)
+        crowded = _crowded([sighting.box for sighting in sightings])
+        for track in self.tracks:
+            if track in pairs:
+                track.sight(time, sightings[pairs[track]], crowded[pairs[track]])
+                changes.sighted.append(track)
+            elif time > track.seen and searched(track.filter.at(time)):
+                track.miss()
+        for index in sorted(set(range(len(sightings))) - set(pairs.values())):
+            if self._is_new(sightings[index], changes.sighted):
+                self.tracks.append(Track(time, sightings[index]))
+                changes.sighted.append(self.tracks[-1])
+        for track in [track for track in changes.sighted if _deserves_a_tube(track)]:
+            self._confirm(track, changes)
+        return changes
+
+    def expire(self, time: Micros, canvas: Size) -> list[Track]:
+        """Remove and return the tracks that are over."""
+        over = [track for track in self.tracks if _is_over(track, time, canvas)]
+        self.tracks = [track for track in self.tracks if track not in over]
+        return over
+
+    def _pair(self, time: Micros, sightings: Sequence[Sighting]) -> dict[Track, int]:
+        """Established tracks choose first, and weak sightings only continue a fresh track."""
+        tracks = [track for track in self.tracks if time - track.seen < _RECENT or not track.misses]
+        if not tracks or not sightings:
+            return {}
+        costs = _costs(time, tracks, sightings)
+        costs += [[0.0 if track.confirmed else 1.5] for track in tracks]
+        weak = np.array([sighting.score < _STRONG or sighting.cut for sighting in sightings])
+        costs[:, weak] += 2
+        return {tracks[row]: column for row, column in assign(costs, _UNLIKELY)}
+
+    def _is_new(self, sighting: Sighting, sighted: list[Track]) -> bool:
+        return (
+            sighting.score >= _STRONG
+            and len(self.tracks) < _MOST_TRACKS
+            and not any(
+                sighting.box.share_inside(track.box) > (0.3 if sighting.cut else 0.8)
+                for track in sighted
+                if track.label == sighting.label
+            )
+        )
+
+    def _confirm(self, track: Track, changes: Changes) -> None:
+        lost = [t for t in self.tracks if t.confirmed and t.misses and t.seen < track.start]
+        first = Sighting(track.label, track.score, track.origin, track.appearance, moving=True)
+        costs = _costs(track.start, lost, [first])[:, 0] if lost else np.empty(0)
+        if costs.min(initial=_FORBIDDEN) > _UNLIKELY + 2:
+            track.id = next(self._ids)
+            return
+        earlier = lost[int(costs.argmin())]
+        earlier.resume(track)
+        self.tracks.remove(track)
+        changes.sighted[changes.sighted.index(track)] = earlier
+        changes.resumed.append((earlier, track))
+
+
+def _costs(time: Micros, tracks: Sequence[Track], sightings: Sequence[Sighting]) -> np.ndarray:
+    """Roughly the negative log likelihood that each sighting is each track's."""
+    expected = np.array([track.filter.at(time) for track in tracks])[:, None]
+    found = np.array([sighting.box for sighting in sightings])[None]
+    heights = expected[..., 3] - expected[..., 1]
+    doubt = np.array([track.filter.doubt(time) for track in tracks])[:, None]
+    doubt = np.minimum(doubt + 0.03 * heights[..., None], 0.8 * heights[..., None])
+    offsets = ((found - expected)[..., :2] + (found - expected)[..., 2:]) / 2 / doubt
+    # Losing the legs behind a table moves the centre, but not the head.
+    offsets[..., 1] = np.minimum(
+        np.abs(offsets[..., 1]), np.abs(found - expected)[..., 1] / doubt[..., 1] + 1
+    )
+    place = (offsets**2).sum(-1) / 2 + np.log(doubt.prod(-1) / (0.1 * heights) ** 2) / 2
+    size = np.abs(np.log((found[..., 3] - found[..., 1]) / heights)) * 4
+    clothes = 12 * difference(
+        np.array([track.appearance for track in tracks])[:, None],
+        np.array([sighting.appearance for sighting in sightings])[None],
+    )
+    costs = place + size + clothes
+    # A large overlap with a track that was just seen outweighs a change of posture or light.
+    fresh = np.array([[not track.misses] for track in tracks])
+    same_place = fresh & (iou_matrix(expected[:, 0], found[0]) > 0.45)
+    costs = np.where(same_place, np.minimum(costs, 3.5 + costs / 20), costs)
+    alike = np.array([[track.label == s.label for s in sightings] for track in tracks])
+    return np.where(alike, costs, _FORBIDDEN)
+
+
+def _crowded(boxes: list[Box]) -> list[bool]:
+    return [any(b is not a and a.share_inside(b) > 0.25 for b in boxes) for a in boxes]
+
+
+def _deserves_a_tube(track: Track) -> bool:
+    needed = _CONFIRMING_SCORE if track.stirred >= 2 else _MOTIONLESS_SCORE
+    return not track.confirmed and track.hits >= _CONFIRMING_LOOKS and track.score >= needed
+
+
+def _is_over(track: Track, time: Micros, canvas: Size) -> bool:
+    unseen = time - track.seen
+    if not track.confirmed:
+        doubted = track.hits >= 8 and track.stirred < 2
+        return track.misses >= 2 or doubted or unseen > 2 * SECOND
+    left = track.filter.at(time).share_inside(Box(0, 0, *canvas)) < 0.5
+    return unseen > (_GONE_AFTER if left else _HIDDEN_FOR)

@@ -1,0 +1,50 @@
+"""How much network work may start now."""
+
+from collections import deque
+
+from edge_agent.domain.time import SECOND, Micros
+
+WINDOW = 2 * SECOND
+_BURST_SECONDS = 0.3
+
+
+class Budget:
+    """Never more than `rate` GMAC per second over any 2 s, and spread evenly within them."""
+
+    def __init__(self, rate: float) -> None:
+        self.rate = rate
+        self._spent: deque[list[float]] = deque()
+        self._debt = 0.0
+        self._time: Micros = 0
+
+    def available(self, time: Micros) -> float:
+        self._debt = max(0.0, self._debt - self.rate * max(0, time - self._time) / SECOND)
+        self._time = max(time, self._time) if self._spent else time
+        while self._spent and self._spent[0][0] < self._time - WINDOW:
+            self._spent.popleft()
+        return min(self._room(), self.rate * _BURST_SECONDS - self._debt)
+
+    def allows(self, time: Micros, gmac: float) -> bool:
+        """A look larger than a burst may start once the earlier ones are paid off.
+
+        One larger than the whole window, as on a device that has slowed, must wait longer still.
+        """
+        if gmac <= self.available(time):
+            return True
+        return self._debt == 0 and (gmac <= self._room() or not self._spent)
+
+    def spend(self, time: Micros, gmac: float) -> None:
+        self.available(time)
+        self._spent.append([self._time, gmac])
+        self._debt += gmac
+
+    def refund(self, charged: float, used: float) -> None:
+        """Give back what the latest look that was charged this much did not use."""
+        for entry in reversed(self._spent):
+            if entry[1] == charged:
+                entry[1] = used
+                self._debt = max(0.0, self._debt - (charged - used))
+                return
+
+    def _room(self) -> float:
+        return self.rate * WINDOW / SECOND - sum(gmac for _, gmac in self._spent)

@@ -1,0 +1,94 @@
+"""Turning a track into samples.
+
+Looks are rarer than frames and arrive late. So each frame leaves a generous crop, and the exact
+cut-out is taken from it once the track is known both before and after that frame.
+"""
+
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from edge_agent.domain.frame import Frame
+from edge_agent.domain.geometry import Box, fitted, size_of
+from edge_agent.domain.time import SECOND, Micros
+from edge_agent.domain.tube import Sample
+from edge_agent.media.images import encode_jpeg, encode_png, resized
+from edge_agent.panorama.calibration import Calibration
+from edge_agent.perception.silhouette import silhouette
+from edge_agent.pipeline.view import View
+
+_LONGEST_CUT_OUT = 256
+_LONGEST_MASK = 160
+_LONGEST_CROP = 400
+_LONGEST_GAP = 6 * SECOND // 5
+_MOST_WAITING = 24
+_SMALLEST = 4
+
+
+@dataclass(frozen=True, slots=True)
+class _Crop:
+    time: Micros
+    camera: int
+    region: Box
+    image: np.ndarray
+
+
+class Cutter:
+    def __init__(self) -> None:
+        self._waiting: deque[_Crop] = deque(maxlen=_MOST_WAITING)
+        self._placed: deque[tuple[_Crop, Box]] = deque(maxlen=_MOST_WAITING)
+        self._anchor: tuple[Micros, Box] | None = None
+        self.last_kept: Micros | None = None
+
+    def keep(self, frame: Frame, expected: Box) -> None:
+        """Keep the part of a frame where the track should be, in that camera's pixels."""
+        size = max(expected.width, expected.height)
+        region = expected.grown(0.3 * size, 0.2 * size).whole().clipped(frame.picture.size)
+        if min(region.width, region.height) < _SMALLEST:
+            return
+        image = frame.picture.bgr[region.slices]
+        image = resized(image, fitted(size_of(image), _LONGEST_CROP)).copy()
+        self._waiting.append(_Crop(frame.time, frame.camera, region, image))
+        self.last_kept = frame.time
+
+    def anchor(self, time: Micros, box: Box) -> None:
+        """The track was at this place in the panorama at this time."""
+        since, before = self._anchor or (time, box)
+        if time < since:
+            return
+        while self._waiting and self._waiting[0].time <= time:
+            crop = self._waiting.popleft()
+            if crop.time == time or time - since <= _LONGEST_GAP:
+                share = (time - crop.time) / max(1, time - since)
+                between = (b + share * (a - b) for a, b in zip(before, box, strict=True))
+                self._placed.append((crop, Box(*between)))
+        self._anchor = time, box
+
+    def cut(self, calibration: Calibration, views: Mapping[int, View]) -> list[Sample]:
+        """The samples that are ready."""
+        samples = []
+        for crop, place in self._placed:
+            view = views[crop.camera]
+            box = calibration.box_to_camera(crop.camera, place).clipped(view.size)
+            if min(box.width, box.height) >= _SMALLEST and box.share_inside(crop.region) > 0.7:
+                samples.append(_sample(crop, box, view))
+        self._placed.clear()
+        return samples
+
+
+def _sample(crop: _Crop, box: Box, view: View) -> Sample:
+    region, size = crop.region, max(box.width, box.height)
+    patch = box.grown(0.09 * size, 0.06 * size).whole().moved(-region.left, -region.top)
+    patch = patch.clipped((int(region.width), int(region.height)))
+    width, height = size_of(crop.image)
+    image = crop.image[patch.scaled(width / region.width, height / region.height).slices]
+    image = resized(image, fitted(size_of(image), _LONGEST_CUT_OUT))
+    patch = patch.moved(region.left, region.top)
+    small = fitted(size_of(image), _LONGEST_MASK)
+    inner = box.moved(-patch.left, -patch.top).scaled(
+        small[0] / patch.width, small[1] / patch.height
+    )
+    mask = silhouette(resized(image, small), *view.background.behind(patch, small), inner)
+    return Sample(crop.time, crop.camera, box, patch, encode_jpeg(image), encode_png(mask))

@@ -1,0 +1,134 @@
+"""Everything that the pipeline keeps about one track."""
+
+import cv2
+import numpy as np
+
+from edge_agent.domain.frame import Frame
+from edge_agent.domain.geometry import Box
+from edge_agent.domain.time import MINUTE, SECOND, Micros
+from edge_agent.domain.tube import PERSON, Direction, Sample, Tube
+from edge_agent.perception.appearance import colours
+from edge_agent.perception.motion import Motion
+from edge_agent.perception.track import Track
+from edge_agent.perception.weapons import SHORTEST_CHECKED, stature
+from edge_agent.pipeline.cutouts import Cutter
+from edge_agent.pipeline.events import TubeGrew
+from edge_agent.pipeline.looks import WeaponResult
+from edge_agent.pipeline.view import View
+from edge_agent.rules.judge import Case
+
+_ROW = 2 * SECOND
+_TRUSTED_UNDETECTED = 2 * MINUTE
+"""How long a thing that has not moved is believed in, although the detector misses it."""
+_STILL_SAMPLE_PERIOD = SECOND
+_SMALLEST_CHECKED = 0.95 * SHORTEST_CHECKED
+"""A box may be a little shorter than its person."""
+_NEVER = -(2**62)
+
+
+class Follower:
+    def __init__(self, track: Track, camera: int) -> None:
+        self.track = track
+        self.camera = camera
+        """The camera that has the best view of it."""
+        self.cutter = Cutter()
+        self.case = Case()
+        self.still = False
+        self.searched: Micros = _NEVER
+        self.checked: Micros = _NEVER
+        """When a close look for weapons was last asked for."""
+        self.weapon: tuple[Frame, Box, Box] | None = None
+        """The latest frame with a weapon in it: the person's box there, and the weapon's."""
+        self.rules: set[str] = set()
+        self.zones: set[str] = set()
+        self.samples: list[Sample] = []
+        self._stature = 0.0
+        self._watched: Micros = _NEVER
+        self._span: tuple[Micros, Micros] | None = None
+        self._likeness: tuple[int, tuple[slice, slice], np.ndarray] | None = None
+
+    @property
+    def is_person(self) -> bool:
+        return self.track.label == PERSON
+
+    def checkable(self, time: Micros) -> bool:
+        """Whether it is a person, in view and large enough for a weapon to be made out."""
+        in_view = not self.track.misses and time - self._watched < SECOND
+        return self.is_person and in_view and self._stature >= _SMALLEST_CHECKED
+
+    def note_weapons(self, result: WeaponResult) -> None:
+        weakest_first = sorted(result.weapons, key=lambda weapon: weapon.score)
+        self.case.weapons.add({weapon.label: weapon.score for weapon in weakest_first})
+        if weakest_first:
+            self.weapon = result.look.frame, result.look.people[0], weakest_first[-1].box
+
+    def forget_pictures(self) -> None:
+        """They were taken before a mask or the camera's size changed."""
+        self.weapon = self._likeness = None
+
+    def remember(self, view: View, motion: Motion, box: Box) -> None:
+        """Note how its place looked when the detector saw it there."""
+        area = view.small(box)
+        self._likeness = view.camera, area, motion.grey[area].copy()
+
+    def watch(self, view: View, frame: Frame, motion: Motion, box: Box, *, alone: bool) -> None:
+        """Follow it through a frame of its own camera, where it should be in `box`."""
+        track, time = self.track, frame.time
+        visible = box.clipped(view.size)
+        self._stature, self._watched = stature(visible) if visible.area > 64 else 0.0, time
+        believed = track.confirmed and time - track.detected < _TRUSTED_UNDETECTED
+        self.still = believed and self._unchanged(view, motion)
+        # Someone who sits down may stop looking like a person, but still hides the scene.
+        lingers = believed and track.misses > 0 and alone and track.filter.speed < 0.35
+        lingers = lingers and time - track.seen < SECOND
+        lingers = lingers and view.foreground_share(motion, box) > 0.4
+        if self.still or lingers:
+            track.stay(time)
+        waited = time - (self.cutter.last_kept or _NEVER) >= _STILL_SAMPLE_PERIOD
+        if (waited or not self.still) and time - track.seen < SECOND:
+            self.cutter.keep(frame, box)
+        if self.still or lingers:
+            self.cutter.anchor(time, track.box)
+
+    def _unchanged(self, view: View, motion: Motion) -> bool:
+        if self._likeness is None or self._likeness[0] != view.camera:
+            return False
+        _, area, before = self._likeness
+        if not before.size:
+            return False
+        changed = cv2.threshold(cv2.absdiff(motion.grey[area], before), 12, 1, cv2.THRESH_BINARY)[1]
+        return cv2.countNonZero(changed) < 0.04 * before.size
+
+    @property
+    def row_is_full(self) -> bool:
+        return bool(self.samples) and self.samples[-1].time - self.samples[0].time >= _ROW
+
+    def spill(self, calibration: str) -> list[TubeGrew]:
+        """Hand over the samples so far, with what is now known of the tube."""
+        samples, self.samples = self.samples, []
+        if samples:
+            self._span = (self._span or (samples[0].time,))[0], samples[-1].time
+        if self._span is None:
+            return []
+        tube = Tube(
+            self.track.id,
+            self.track.label,
+            *self._span,
+            calibration,
+            rules=frozenset(self.rules),
+            zones=frozenset(self.zones),
+            colours=colours(self.track.appearance),
+            activities=frozenset(self.case.activities),
+            direction=_direction(self.track.origin, self.track.box),
+            weapon=self.case.carries,
+        )
+        return [TubeGrew(tube, samples)]
+
+
+def _direction(first: Box, last: Box) -> Direction:
+    across, down = last.centre[0] - first.centre[0], last.bottom - first.bottom
+    if max(abs(across), abs(down)) < 0.5 * min(first.height, last.height):
+        return "still"
+    if abs(across) >= abs(down):
+        return "right" if across > 0 else "left"
+    return "down" if down > 0 else "up"

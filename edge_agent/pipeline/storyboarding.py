@@ -1,0 +1,80 @@
+"""Offering the cameras' latest frames to the storyboard, and drawing those that it keeps."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import cv2
+import numpy as np
+
+from edge_agent.domain.frame import Frame
+from edge_agent.domain.pace import Pace
+from edge_agent.domain.time import SECOND, Micros
+from edge_agent.inference.model import Model
+from edge_agent.keyframes.settings import KeyframeSettings
+from edge_agent.keyframes.storyboard import THUMBNAIL, Added, Dropped, Keyframe, Storyboard
+from edge_agent.media.images import encode_jpeg, resized
+from edge_agent.panorama.calibration import Calibration
+from edge_agent.panorama.stitcher import Stitcher
+from edge_agent.pipeline.events import KeyframeAdded, KeyframeDropped
+from edge_agent.pipeline.view import View
+
+_WIDEST = 800
+Pairing = Sequence[Frame | None]
+"""Each camera's latest frame, or None for one that has nothing recent."""
+
+
+def pair(views: Mapping[int, View], cameras: int, time: Micros) -> Pairing:
+    live = {c: view.latest[0] for c, view in views.items() if view.latest and view.live(time)}
+    return [live.get(camera) for camera in range(cameras)]
+
+
+class Storyboarding:
+    def __init__(
+        self, settings: KeyframeSettings, kept: Iterable[Keyframe], generator: Model | None
+    ) -> None:
+        self.board: Storyboard[Pairing] = Storyboard(settings, kept)
+        self._generator = generator
+        self._pace = Pace(SECOND // 2)
+        self._time: Micros = 0
+        self._alerted = False
+
+    def use(self, calibration: Calibration, gmac_per_second: float) -> None:
+        self._sizes = calibration.sizes
+        scale = min(1.0, _WIDEST / calibration.canvas[0])
+        self._stitcher = Stitcher(
+            calibration, self._generator, scale=scale, gmac_per_second=gmac_per_second
+        )
+
+    def mark_alert(self) -> None:
+        self._alerted = True
+
+    def offer(self, views: Mapping[int, View], time: Micros) -> list[KeyframeAdded | KeyframeDropped]:
+        if not (self._pace.due(time) or self._alerted):
+            return []
+        self._time = time
+        frames = pair(views, len(self._sizes), time)
+        blank = np.zeros(THUMBNAIL[::-1], np.uint8)
+        thumbnails, masks = [], []
+        for frame in frames:
+            latest = views[frame.camera].latest if frame else None
+            thumbnails.append(frame.picture.thumbnail(THUMBNAIL) if frame else cv2.merge([blank] * 3))
+            masks.append(resized(latest[1].mask, THUMBNAIL) if latest else blank)
+        alert, self._alerted = self._alerted, False
+        changes = self.board.offer(time, np.hstack(thumbnails), np.hstack(masks), frames, alert=alert)
+        return self._events(changes)
+
+    def flush(self) -> list[KeyframeAdded | KeyframeDropped]:
+        return self._events(self.board.flush())
+
+    def _events(
+        self, changes: Sequence[Added[Pairing] | Dropped]
+    ) -> list[KeyframeAdded | KeyframeDropped]:
+        return [
+            KeyframeDropped(change.time)
+            if isinstance(change, Dropped)
+            else KeyframeAdded(change.keyframe, self._draw(change.payload))
+            for change in changes
+        ]
+
+    def _draw(self, frames: Pairing) -> bytes:
+        images = [frame.picture.bgr if frame else None for frame in frames]
+        return encode_jpeg(self._stitcher.compose(images, self._time), 80)

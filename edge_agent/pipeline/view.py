@@ -1,0 +1,76 @@
+"""What the pipeline keeps for each camera."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+
+from edge_agent.domain.frame import Frame
+from edge_agent.domain.geometry import Box, Size
+from edge_agent.domain.time import MINUTE, SECOND, Micros
+from edge_agent.media.images import encode_jpeg
+from edge_agent.media.privacy import Stencil
+from edge_agent.perception.background import Background
+from edge_agent.perception.motion import Motion, MotionDetector, small_size
+from edge_agent.pipeline.events import BackgroundTaken
+from edge_agent.rules.settings import Areas
+
+_BACKGROUND_PERIOD = 5 * MINUTE
+_SHORTEST_BACKGROUND_PERIOD = 30 * SECOND
+_STALE = 2 * SECOND
+
+
+class View:
+    def __init__(self, camera: int, size: Size, areas: Areas) -> None:
+        self.camera, self.size = camera, size
+        self.privacy = Stencil(areas.masked(camera, "privacy"), size)
+        self.ignored = Stencil(areas.masked(camera, "ignore"), size)
+        self.zones = [(z.name, Stencil([z.points], size)) for z in areas.zones if z.camera == camera]
+        self.background = Background(size)
+        self.latest: tuple[Frame, Motion] | None = None
+        small = small_size(size)
+        self._shrink = small[0] / size[0], small[1] / size[1]
+        self._motion = MotionDetector(size, self.ignored.mask(small) if self.ignored else None)
+        self._stored: tuple[Micros, Micros, str] | None = None
+        """The stored background's time, when it was last improved, and its calibration."""
+        self._relit = False
+
+    def live(self, time: Micros) -> bool:
+        return self.latest is not None and time - self.latest[0].time < _STALE
+
+    def analyse(self, frame: Frame, held: Sequence[Box]) -> tuple[Frame, Motion]:
+        """The frame with its private parts hidden, and its motion. `held` boxes are people."""
+        frame = replace(frame, picture=self.privacy.hide(frame.picture))
+        motion = self._motion.update(frame.picture, frame.time, held)
+        if motion.scene_changed:
+            self.background.restart(frame.picture, frame.time)
+            self._relit = True
+        else:
+            occupied = [*held, *(blob.box for blob in motion.blobs if blob.solid)]
+            self.background.update(frame.picture, frame.time, occupied, busy=bool(occupied))
+        self.latest = frame, motion
+        return self.latest
+
+    def small(self, box: Box) -> tuple[slice, slice]:
+        """Where a box is in the small pictures of `Motion`."""
+        return box.scaled(*self._shrink).slices
+
+    def foreground_share(self, motion: Motion, box: Box) -> float:
+        area = motion.mask[self.small(box)]
+        return cv2.countNonZero(area) / area.size if area.size else 0.0
+
+    def background_to_store(
+        self, time: Micros, calibration: str, *, final: bool = False
+    ) -> list[BackgroundTaken]:
+        """Called while tubes are stored. A new background is improved at doubling intervals."""
+        if self.latest is None:
+            return []
+        taken, improved, used = self._stored or (time, time, "")
+        period = _SHORTEST_BACKGROUND_PERIOD if self._relit else _BACKGROUND_PERIOD
+        if used != calibration or time - taken > period:
+            taken, self._relit = time, False
+        elif not final and time - improved < max(3 * SECOND, 2 * (improved - taken)):
+            return []
+        self._stored = taken, time, calibration
+        jpeg = encode_jpeg(self.background.steady, 88)
+        return [BackgroundTaken(self.camera, taken, calibration, jpeg)]

@@ -1,0 +1,1 @@
+"""The whole job on video files, as fast as possible."""

@@ -1,0 +1,139 @@
+"""A replay from start to finish."""
+
+import json
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edge_agent import __version__
+from edge_agent.config import Config
+from edge_agent.domain.time import SECOND, elapsed_text, from_datetime
+from edge_agent.domain.tube import PERSON, Tube
+from edge_agent.keyframes.sheet import contact_sheet
+from edge_agent.media.decoding import open_file
+from edge_agent.media.images import decode_image, encode_jpeg
+from edge_agent.pipeline.events import AlertRaised
+from edge_agent.replay import mot
+from edge_agent.replay.folder import REPORT, checksums, output_folder
+from edge_agent.replay.stopwatch import Stopwatch
+from edge_agent.replay.watching import Watched, watch
+from edge_agent.store.filters import Period, TubeFilter
+from edge_agent.store.store import Store, create
+from edge_agent.synopsis.make import NothingToShow, Synopsis, make_synopsis
+
+_WATCHING_SHARE = 0.7
+
+
+@dataclass(frozen=True, slots=True)
+class Replayed:
+    report: dict[str, Any]
+    alerts: list[AlertRaised]
+    """Dated as if the videos had begun when the replay did."""
+
+
+def replay(
+    videos: Sequence[Path],
+    out: Path,
+    config: Config,
+    wanted: TubeFilter,
+    progress: Callable[[float], None] = lambda _: None,
+) -> Replayed:
+    stopwatch, began = Stopwatch(), from_datetime(datetime.now(UTC))
+    for video in videos:
+        open_file(video).close()
+    with output_folder(out) as folder:
+        create(folder)
+        with Store(folder, writable=True, durable=False) as store:
+            watched = watch(videos, config, store, stopwatch, lambda x: progress(_WATCHING_SHARE * x))
+            tubes = store.tubes.find(TubeFilter())
+            people = [tube for tube in tubes if tube.label == PERSON]
+            frame_times = np.asarray(watched.frame_times)
+            mot.write_rows(folder / "tracks.txt", mot.track_rows(people, store.tubes, frame_times))
+            _write_storyboard(folder / "storyboard.jpg", store)
+            stopwatch.lap("outputs")
+            synopsis = _write_synopsis(folder, store, wanted, config, watched, progress)
+            stopwatch.lap("synopsis")
+        mot.write_rows(folder / "placements.txt", synopsis.placements() if synopsis else ())
+        alerts = [_dated(raised, began) for raised in watched.alerts]
+        lines = (json.dumps(raised.alert.payload(config.device)) + "\n" for raised in alerts)
+        (folder / "alerts.jsonl").write_text("".join(lines))
+        stopwatch.lap("outputs")
+        report = _report(watched, tubes, synopsis, stopwatch) | {"sha256": checksums(folder)}
+        (folder / REPORT).write_text(json.dumps(report, indent=2) + "\n")
+    progress(1.0)
+    return Replayed(report, alerts)
+
+
+def _dated(raised: AlertRaised, began: int) -> AlertRaised:
+    position = raised.alert.time
+    alert = replace(raised.alert, id=secrets.token_hex(6), time=began + position, source_time=position)
+    return replace(raised, alert=alert)
+
+
+def _write_storyboard(path: Path, store: Store) -> None:
+    pictures = (
+        (decode_image(jpeg), elapsed_text(keyframe.time), keyframe.alert)
+        for keyframe in store.keyframes.find(Period())[::-1]
+        if (jpeg := store.keyframes.jpeg(keyframe.id))
+    )
+    path.write_bytes(encode_jpeg(contact_sheet(pictures)))
+
+
+def _write_synopsis(
+    folder: Path,
+    store: Store,
+    wanted: TubeFilter,
+    config: Config,
+    watched: Watched,
+    progress: Callable[[float], None],
+) -> Synopsis | None:
+    since, until = wanted.span
+    try:
+        return make_synopsis(
+            store.tubes.find(wanted)[::-1],
+            store.tubes,
+            folder / "synopsis.mp4",
+            config.synopsis,
+            period=(max(0, since), min(watched.duration, until)),
+            clock=elapsed_text,
+            generator=watched.generator,
+            progress=lambda x: progress(_WATCHING_SHARE + (1 - _WATCHING_SHARE) * x),
+        )
+    except NothingToShow:
+        return None
+
+
+def _report(
+    watched: Watched, tubes: list[Tube], synopsis: Synopsis | None, stopwatch: Stopwatch
+) -> dict[str, Any]:
+    people = [tube for tube in tubes if tube.label == PERSON]
+    activity = watched.networks.activity
+    gmac = {
+        "detector": watched.networks.gmac,
+        "stitcher": watched.generator.gmac if watched.generator else 0.0,
+        "enhancer": synopsis.enhancer_gmac if synopsis else 0.0,
+        "activity": activity.gmac if activity else 0.0,
+    }
+    checked = [tube for tube in people if tube.weapon != "not checked"]
+    return {
+        "version": __version__,
+        "source_seconds": watched.duration / SECOND,
+        "synopsis_seconds": synopsis.seconds if synopsis else 0.0,
+        "tubes": synopsis.tubes if synopsis else 0,
+        "people": len(people),
+        "people_not_checked_for_weapons": len(people) - len(checked),
+        "person_seconds_checked": sum(tube.end - tube.start for tube in checked) / SECOND,
+        "other_tubes": len(tubes) - len(people),
+        "alerts": len(watched.alerts),
+        "panorama": {"size": watched.calibration.canvas, "joined": watched.calibration.joined},
+        **(synopsis.figures if synopsis else {}),
+        "gmac": {name: round(total, 3) for name, total in gmac.items()},
+        "peak_gmac_per_second": round(watched.peak_gmac_per_second, 3),
+        "stage_cpu_seconds": {stage: round(s, 3) for stage, s in stopwatch.seconds.items()},
+        "warnings": watched.warnings,
+    }

@@ -1,0 +1,16 @@
+"""CPU time by stage."""
+
+import time
+from collections import defaultdict
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = defaultdict(float)
+        self._last = 0.0
+
+    def lap(self, stage: str) -> None:
+        """Charge this stage with the time since the last lap."""
+        now = time.process_time()
+        self.seconds[stage] += now - self._last
+        self._last = now

@@ -1,0 +1,47 @@
+"""Whether the system is armed: by command, until the schedule next changes it."""
+
+from dataclasses import dataclass
+from datetime import tzinfo
+
+from edge_agent.domain.time import Micros, from_datetime, to_datetime
+from edge_agent.rules.schedule import Schedule
+from edge_agent.rules.settings import RulesSettings
+
+
+@dataclass(frozen=True, slots=True)
+class Arming:
+    armed: bool
+    time: Micros
+    """When it was set, in UTC."""
+    source: str
+
+
+def first_arming(settings: RulesSettings, now: Micros, zone: tzinfo | None) -> Arming:
+    scheduled = Schedule(settings.schedule, settings.holidays).is_on(to_datetime(now, zone))
+    return Arming(settings.armed or scheduled, now, "first start")
+
+
+def scheduled_arming(
+    settings: RulesSettings, current: Arming, now: Micros, zone: tzinfo | None, *, trusted: bool
+) -> Arming:
+    """The state after any scheduled change. A clock that is not trusted may arm, never disarm."""
+    schedule = Schedule(settings.schedule, settings.holidays)
+    moment = to_datetime(now, zone)
+    change, armed = schedule.last_change(moment), schedule.is_on(moment)
+    if trusted and current.time > now:  # set under a wrong clock, it would outlast the schedule
+        return Arming(current.armed, now, current.source)
+    if change and from_datetime(change) > current.time and armed != current.armed:
+        return Arming(armed, now, "schedule") if armed or trusted else current
+    return current
+
+
+def resting_rules(
+    settings: RulesSettings, now: Micros, zone: tzinfo | None, *, trusted: bool
+) -> frozenset[str]:
+    """The rules that are outside their own schedule. With a clock in doubt, none is."""
+    moment = to_datetime(now, zone)
+    return frozenset(
+        name
+        for name, rule in settings.by_name().items()
+        if trusted and rule.schedule and not Schedule(rule.schedule).is_on(moment)
+    )

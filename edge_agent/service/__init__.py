@@ -1,0 +1,1 @@
+"""Each query and command, once."""

@@ -1,0 +1,116 @@
+"""Alerts, with their pictures and what became of sending them."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from typing import Literal
+
+from edge_agent.domain.alert import Alert
+from edge_agent.domain.geometry import Box
+from edge_agent.domain.time import Micros
+from edge_agent.pipeline.events import Pictures
+from edge_agent.store.database import joined, split
+from edge_agent.store.filters import AlertFilter, Where
+from edge_agent.store.rank import Rank, rank_of_rules
+
+PictureKind = Literal["snapshot", "crop", "close-up"]
+WAITING = "waiting"
+
+
+class Alerts:
+    """A lane is one channel to one recipient. Times are UTC."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def add(self, run: int, alert: Alert, pictures: Pictures | None, lanes: Iterable[str]) -> None:
+        self._database.execute(
+            "INSERT OR IGNORE INTO alerts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
+            (
+                *(alert.id, run, alert.time, rank_of_rules([alert.rule]), alert.rule, alert.label),
+                *(alert.score, alert.tube, alert.camera, joined(alert.zones), alert.message),
+                alert.source_time,
+            ),
+        )
+        if pictures:
+            self.add_picture(alert.id, "snapshot", pictures.snapshot)
+            self.add_picture(alert.id, "crop", pictures.crop, pictures.subject)
+        for lane in lanes:
+            self.set_status([alert.id], lane, WAITING)
+
+    def add_picture(
+        self, alert: str, kind: PictureKind, jpeg: bytes, subject: Box | None = None
+    ) -> None:
+        self._database.execute(
+            "INSERT OR REPLACE INTO pictures SELECT id, ?, ?, ? FROM alerts WHERE id = ?",
+            (kind, subject and json.dumps(subject), jpeg, alert),
+        )
+
+    def set_status(self, alerts: Iterable[str], lane: str, status: str) -> None:
+        self._database.executemany(
+            "INSERT OR REPLACE INTO deliveries SELECT id, ?, ? FROM alerts WHERE id = ?",
+            [(lane, status, alert) for alert in alerts],
+        )
+
+    def mark_false(self, alert: str) -> None:
+        self._database.execute("UPDATE alerts SET false_alarm = 1 WHERE id = ?", (alert,))
+
+    def get(self, alert: str) -> Alert | None:
+        row = self._database.execute("SELECT * FROM alerts WHERE id = ?", (alert,)).fetchone()
+        return row and _alert(row)
+
+    def find(
+        self, wanted: AlertFilter, limit: int = -1, before: tuple[Micros, int | str] | None = None
+    ) -> list[Alert]:
+        """The newest first."""
+        where = Where()
+        where.add("start BETWEEN ? AND ?", *wanted.span)
+        where.any("label = ?", wanted.label)
+        where.any("rule = ?", wanted.rule)
+        where.member("zones", wanted.zone)
+        where.before(before)
+        query = f"SELECT * FROM alerts WHERE {where} ORDER BY start DESC, id DESC LIMIT ?"
+        return [_alert(row) for row in self._database.execute(query, (*where.values, limit))]
+
+    def waiting(self, lane: str) -> list[Alert]:
+        rows = self._database.execute(
+            f"""SELECT alerts.* FROM deliveries JOIN alerts ON id = alert
+            WHERE lane = ? AND status = '{WAITING}' ORDER BY start""",
+            (lane,),
+        )
+        return [_alert(row) for row in rows]
+
+    def fate(self, alert: str) -> dict[str, object]:
+        """What has happened to an alert since it was raised."""
+        execute = self._database.execute
+        rank, false_alarm = execute(
+            "SELECT rank, false_alarm FROM alerts WHERE id = ?", (alert,)
+        ).fetchone() or (0, 0)
+        lanes = execute("SELECT lane, status FROM deliveries WHERE alert = ?", (alert,))
+        kinds = execute("SELECT kind FROM pictures WHERE alert = ?", (alert,))
+        return {
+            "kept": rank == Rank.KEPT,
+            "false_alarm": bool(false_alarm),
+            "delivery": dict(map(tuple, lanes)),
+            "pictures": [kind for (kind,) in kinds],
+        }
+
+    def picture(self, alert: str, kind: str) -> bytes | None:
+        query = "SELECT jpeg FROM pictures WHERE alert = ? AND kind = ?"
+        row = self._database.execute(query, (alert, kind)).fetchone()
+        return row and row[0]
+
+    def pictures(self, alert: str) -> Pictures | None:
+        query = "SELECT jpeg, subject FROM pictures WHERE alert = ? AND kind = 'crop'"
+        crop = self._database.execute(query, (alert,)).fetchone()
+        snapshot = self.picture(alert, "snapshot")
+        return Pictures(snapshot, crop[0], Box(*json.loads(crop[1]))) if snapshot and crop else None
+
+    def next_tube(self) -> int:
+        """An alert may name a tube that a power cut lost."""
+        return self._database.execute("SELECT coalesce(max(tube), 0) + 1 FROM alerts").fetchone()[0]
+
+
+def _alert(row: sqlite3.Row) -> Alert:
+    names = ("id", "rule", "label", "score", "tube", "camera", "message", "source_time")
+    return Alert(time=row["start"], zones=tuple(split(row["zones"])), **{n: row[n] for n in names})

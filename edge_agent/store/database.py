@@ -1,0 +1,60 @@
+"""Opening and migrating a SQLite database."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from edge_agent.domain.errors import InputError
+
+_SEPARATOR = "\x1f"
+_BUSY_SECONDS = 30
+
+
+def connect(path: Path, *, writable: bool, durable: bool = True) -> sqlite3.Connection:
+    uri = f"{path.absolute().as_uri()}?mode={'rw' if writable else 'ro'}"
+    database = sqlite3.connect(uri, _BUSY_SECONDS, uri=True, check_same_thread=False)
+    database.row_factory = sqlite3.Row
+    database.isolation_level = "IMMEDIATE"
+    database.executescript(f"""
+        PRAGMA synchronous = {"FULL" if durable else "OFF"};
+        PRAGMA foreign_keys = ON;
+        PRAGMA secure_delete = FAST;
+        PRAGMA journal_size_limit = 4000000;
+        PRAGMA cache_size = -1000;
+    """)
+    return database
+
+
+def migrate(path: Path, scripts: Sequence[str]) -> None:
+    """Create the database or bring it up to date. Each step happens whole or not at all."""
+    with closing(sqlite3.connect(path, _BUSY_SECONDS)) as database:
+        version = database.execute("PRAGMA user_version").fetchone()[0]
+        if version > len(scripts):
+            raise InputError(
+                f"{path}: written by a newer edge-agent (format {version}); upgrade to open it"
+            )
+        if version == 0:
+            database.executescript("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL")
+        for number, script in enumerate(scripts[version:], version + 1):
+            database.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT")
+
+
+def used_bytes(database: sqlite3.Connection) -> int:
+    query = """SELECT (page_count - freelist_count) * page_size
+        FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
+    return database.execute(query).fetchone()[0]
+
+
+def shrink(database: sqlite3.Connection) -> None:
+    """Give deleted rows' space back to the file system."""
+    database.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def joined(names: Iterable[str]) -> str:
+    """A set as text in which `instr(column, joined([name]))` finds a member."""
+    return "".join(_SEPARATOR + name for name in sorted(names)) + _SEPARATOR
+
+
+def split(text: str) -> list[str]:
+    return text.split(_SEPARATOR)[1:-1]

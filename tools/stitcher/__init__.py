@@ -1,0 +1,1 @@
+"""Training, converting and evaluating the panorama's generator."""
