@@ -122,13 +122,15 @@ def test_a_mixture_splits_two_clusters_and_no_more():
 
 
 def test_gaussians_merge_as_their_points_would_and_differ_by_shape_alone():
-    points = np.random.default_rng(0).normal(size=(80, 3))
-    a, b, both, wide = (
-        Gaussian.of(p, np.ones(len(p))) for p in (points[:50], points[50:], points, 4 * points)
-    )
-    np.testing.assert_allclose(a.merged(b).covariance, both.covariance)
-    assert equivalent(a, b, 0.01)
-    assert not equivalent(a, wide, 0.01)
+    alike = []
+    for points in np.random.default_rng(0).normal(size=(200, 80, 3)):
+        a, b, both, wide = (
+            Gaussian.of(p, np.ones(len(p))) for p in (points[:50], points[50:], points, 4 * points)
+        )
+        np.testing.assert_allclose(a.merged(b).covariance, both.covariance)
+        assert not equivalent(a, wide, 0.01)
+        alike.append(equivalent(a, b, 0.01))
+    assert np.mean(alike) > 0.85
 
 
 def test_auto_ignores_scale_and_offset():

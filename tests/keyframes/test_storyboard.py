@@ -55,13 +55,13 @@ def test_someone_else_with_no_pause_between_is_shown_too(watch):
 
 
 def test_a_street_that_stays_busy_is_sampled_ever_more_sparsely(watch):
-    camera, random = watch(), np.random.default_rng(0)
-    camera.idle(1)
-    for _ in range(150):
-        camera.walk(colour=random.choice([10, 245], 3))
-    minutes = np.bincount(np.array(camera.times()) // (120 * SECOND))
-    assert 6 <= minutes[0] <= 16
-    assert 1 <= minutes[4] < minutes[0]
+    camera = watch()
+    for _ in range(120):
+        camera.idle(2)
+        camera.walk()
+    counts = np.bincount(np.array(camera.times()) // (120 * SECOND))
+    assert counts[0] >= 20
+    assert 1 <= counts[5] < counts[0] / 2
 
 
 def test_a_mask_without_a_change_in_the_picture_adds_nothing(watch):
@@ -86,10 +86,10 @@ def test_each_new_view_is_shown_once(watch):
     assert [time // (3 * SECOND) for time in camera.times()] == [0, 1, 2]
 
 
-def test_a_parked_thing_is_shown_within_the_hour(watch):
+def test_a_faint_lasting_change_is_shown_within_the_hour(watch):
     camera = watch()
     camera.idle(10)
-    camera.scene[30:42, 30:48] = 20
+    camera.scene[30:42, 30:48] -= 30
     camera.idle(30)
     assert len(camera.times()) == 1
     camera.time += HOUR
