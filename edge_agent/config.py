@@ -2,6 +2,7 @@
 
 import socket
 import tomllib
+from collections.abc import Collection
 from datetime import time
 from pathlib import Path
 from typing import Annotated, Self
@@ -26,7 +27,7 @@ MOST_CAMERAS = 8
 _LARGEST_FILE = 1_000_000
 
 
-def _device_name(name: str) -> str:
+def device_name(name: str) -> str:
     if not 0 < len(name) <= 40 or not name.isprintable() or set(name) & set("/+#"):
         raise ValueError("must be 1 to 40 characters, without / + or #, since topics hold it")
     return name
@@ -46,11 +47,13 @@ class DigestSettings(Settings):
 
 
 class Config(Areas):
-    device: Annotated[str, AfterValidator(_device_name)] = Field(
+    device: Annotated[str, AfterValidator(device_name)] = Field(
         default_factory=lambda: socket.gethostname()[:40]
     )
     data_dir: LocalPath = Path("/var/lib/edge-agent")
     timezone: Annotated[str, AfterValidator(_time_zone)] | None = None
+    trust_clock: bool = False
+    """For a device with a real-time clock and no time service."""
     cameras: tuple[CameraSettings, ...] = Field((), max_length=MOST_CAMERAS)
     rules: RulesSettings = Field(default_factory=RulesSettings)
     detector: DetectorSettings = Field(default_factory=DetectorSettings)
@@ -68,21 +71,34 @@ class Config(Areas):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        self.check_areas(self, len(self.cameras) or MOST_CAMERAS)
+        try:
+            self.check_cameras(self, len(self.cameras) or MOST_CAMERAS)
+        except InputError as error:
+            raise ValueError(error) from None
+        sources = [camera.source for camera in self.cameras if camera.kind in ("csi", "usb")]
+        if len(set(sources)) < len(sources):
+            raise ValueError("cameras: two have the same source")
         if self.rules.activities and not self.activity.model:
             raise ValueError("rules.activities needs activity.model")
         return self
 
-    def check_areas(self, areas: Areas, cameras: int) -> None:
-        """Raises ValueError unless these zones and masks suit the cameras and the rules."""
+    @staticmethod
+    def check_cameras(areas: Areas, cameras: int) -> None:
         for key, drawn in (("zones", areas.zones), ("masks", areas.masks)):
             for number, area in enumerate(drawn):
                 if area.camera >= cameras:
-                    raise ValueError(f"{key}[{number}].camera: cameras are 0 to {cameras - 1}")
+                    raise InputError(f"{key}[{number}].camera: cameras are 0 to {cameras - 1}")
+
+    def check_zone_names(self, areas: Areas) -> None:
+        """Rules may name zones that were drawn on the page, so this waits for the data folder."""
         names = {zone.name for zone in areas.zones}
         for key, rule in self.rules.by_name().items():
             if unknown := sorted({*rule.zones, *rule.except_zones} - names):
-                raise ValueError(f"rules.{key}: no zone is named {unknown[0]!r}")
+                raise InputError(f"rules.{key}: no zone is named {unknown[0]!r}")
+
+    def check_activities(self, classes: Collection[str]) -> None:
+        if unknown := sorted(set(self.rules.activities) - set(classes)):
+            raise InputError(f"rules.activities: the model has no activity {unknown[0]!r}")
 
     @property
     def areas(self) -> Areas:
@@ -100,7 +116,9 @@ def load_config(path: Path) -> Config:
             text = file.read(_LARGEST_FILE + 1)
         if len(text) > _LARGEST_FILE:
             raise InputError(f"{path}: larger than 1 MB, so not a configuration")
-        return Config.model_validate(tomllib.loads(text), context={"folder": path.absolute().parent})
+        return Config.model_validate(
+            tomllib.loads(text), context={"folder": path.absolute().parent}
+        )
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:

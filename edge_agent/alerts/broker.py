@@ -49,7 +49,7 @@ class Broker:
         self.connected = asyncio.Event()
         self.problem = "not connected yet"
         self.on_connect: Callable[[], None] = lambda: None
-        self.on_message: Callable[[MQTTMessage], None] = lambda _: None
+        self.on_message: Callable[[MQTTMessage], object] = lambda _: None
         self._settings, self._availability = settings, availability
         self._subscriptions: list[tuple[str, SubscribeOptions]] = []
         self._acknowledged: dict[int, asyncio.Future[ReasonCode]] = {}
@@ -92,7 +92,9 @@ class Broker:
 
     async def __aexit__(self, *_: object) -> None:
         if self._availability and self.connected.is_set():
-            await asyncio.wait([self.publish(self._availability, "offline", retain=True)], timeout=1)
+            await asyncio.wait(
+                [self.publish(self._availability, "offline", retain=True)], timeout=1
+            )
         self._client.on_disconnect = self._client.on_connect_fail = self._client.on_publish = None
         self._client.disconnect()
 
@@ -132,7 +134,9 @@ class Broker:
 
     def _lost(self, error: BaseException | None) -> None:
         if isinstance(error, ssl.SSLError):
-            self.problem = f"TLS failed ({error.reason}); check mqtt.ca_file, mqtt.host and the clock"
+            self.problem = (
+                f"TLS failed ({error.reason}); check mqtt.ca_file, mqtt.host and the clock"
+            )
         elif error or not self.problem.startswith("the broker said"):
             self.problem = "cannot reach the broker; check mqtt.host, mqtt.port and mqtt.tls"
         self.connected.clear()

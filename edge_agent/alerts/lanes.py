@@ -23,6 +23,8 @@ class Lane(ABC):
         self.name = name
         self.pending: dict[str, Alert] = {}
         self.problem = ""
+        self.refused = False
+        """The problem will not go away by itself."""
         self.on_status: Callable[[Sequence[str], str], None] = lambda _alerts, _status: None
         self._wake = asyncio.Event()
 
@@ -46,7 +48,7 @@ class Lane(ABC):
                     continue
                 wait = 1.0 if self.pending else None
             except SendError as error:
-                self.problem = str(error)
+                self.problem, self.refused = str(error), False
                 wait = pause = min(max(2 * pause, _RETRY_SECONDS[0]), _RETRY_SECONDS[1])
                 await asyncio.sleep(_RETRY_SECONDS[0])
                 wait -= _RETRY_SECONDS[0]

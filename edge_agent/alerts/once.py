@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
-from datetime import UTC, datetime, tzinfo
+from datetime import tzinfo
 
 from edge_agent.alerts.broker import Broker
 from edge_agent.alerts.errors import SendError
@@ -12,7 +12,7 @@ from edge_agent.alerts.settings import MqttSettings, SmsSettings
 from edge_agent.alerts.sms import Twilio
 from edge_agent.alerts.texting import SmsLane, Texting
 from edge_agent.domain.errors import InputError
-from edge_agent.domain.time import from_datetime
+from edge_agent.domain.time import utc_now
 from edge_agent.pipeline.events import AlertRaised
 
 _CONNECT_SECONDS = 5
@@ -47,8 +47,7 @@ class Sender:
                 lanes.append(MqttLane(self._broker, self._device, snapshot))
             if self._twilio:
                 await stack.enter_async_context(self._twilio)
-                now = from_datetime(datetime.now(UTC))
-                texting = Texting(self._twilio, self._sms, self._device, self._zone, lambda: now)
+                texting = Texting(self._twilio, self._sms, self._device, self._zone, utc_now)
                 lanes += [SmsLane(number, texting) for number in self._sms.everyone]
             for lane in lanes:
                 lane.add(one.alert for one in raised if everyone or lane.takes(one.alert))

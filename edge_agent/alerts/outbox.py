@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
@@ -34,14 +34,10 @@ class Outbox:
         self._inherited |= set(lane.pending)
         self.lanes.append(lane)
 
-    def write(self, change: Callable[[Store], object]) -> Future[None]:
-        """Run a change to the alerts database as one transaction."""
-
-        def transaction(store: Store) -> None:
-            with store.log:
-                change(store)
-
-        return self._journal.submit(transaction)
+    def abandon_other_lanes(self) -> None:
+        """What waits for a recipient who was removed would otherwise be kept for ever."""
+        names = [lane.name for lane in self.lanes]
+        self._journal.log(lambda store: store.alerts.abandon_except(names))
 
     async def post(self, alert: Alert, pictures: Pictures | None = None) -> None:
         lanes = [lane for lane in self.lanes if lane.takes(alert)]
@@ -52,8 +48,10 @@ class Outbox:
         if self._journal.waiting > _BACKLOG_WITHOUT_PICTURES and alert.rule != "weapon":
             pictures = None
         names = [lane.name for lane in lanes]
-        stored = self.write(lambda store: store.alerts.add(self._run, alert, pictures, names))
-        await _briefly(stored, _PATIENCE_SECONDS)
+        stored = self._journal.log(
+            lambda store: store.alerts.add(self._run, alert, pictures, names)
+        )
+        await briefly(stored, _PATIENCE_SECONDS)
         for lane in lanes:
             lane.add([alert])
 
@@ -61,7 +59,7 @@ class Outbox:
         if alert in self._snapshots:
             return self._snapshots[alert]
         reading = self._journal.submit(lambda store: store.alerts.picture(alert, "snapshot"))
-        return await _briefly(reading, 0 if self._journal.problem else 1)
+        return await briefly(reading, 0 if self._journal.problem else 1)
 
     def redate(self, shift: Micros) -> None:
         """The clock was set: correct this run's unsent alerts."""
@@ -71,10 +69,10 @@ class Outbox:
 
     def _note_status(self, lane: str, alerts: Sequence[str], status: str) -> None:
         if alerts:
-            self.write(lambda store: store.alerts.set_status(alerts, lane, status))
+            self._journal.log(lambda store: store.alerts.set_status(alerts, lane, status))
 
 
-async def _briefly(work: Future, seconds: float) -> bytes | None:
+async def briefly(work: Future, seconds: float) -> bytes | None:
     """The work's result, or None if it fails or is late. The disk's health reports the cause."""
     waiter = asyncio.wrap_future(work)
     waiter.add_done_callback(lambda done: done.cancelled() or done.exception())

@@ -26,7 +26,11 @@ def _allowance(rule: str) -> str:
 
 
 def next_text(
-    pending: Sequence[Alert], sent: Sequence[Sent], snooze: Snooze, settings: SmsSettings, now: Micros
+    pending: Sequence[Alert],
+    sent: Sequence[Sent],
+    snooze: Snooze,
+    settings: SmsSettings,
+    now: Micros,
 ) -> list[Alert]:
     """The alerts that one text should report, the headline first; none if all must wait."""
     kinds = {(alert.rule, alert.label) for alert in pending}

@@ -63,10 +63,10 @@ class SmsLane(Lane):
         except SendError as error:
             if not error.permanent:
                 raise
-            self.problem = str(error)
+            self.problem, self.refused = str(error), True
             self._settle(alerts, f"failed: {error}")
             return True
-        self.problem = ""
+        self.problem, self.refused = "", False
         texting.sent[self.name] = [*sent, Sent(now, lead.rule, lead.label)]
         self._settle([lead], "queued")
         self._settle(alerts[1:], "counted in a text")
@@ -85,7 +85,7 @@ class SmsLane(Lane):
             except SendError:
                 continue
             if status in _FAILED:
-                self.problem = explain_code(code)
+                self.problem, self.refused = explain_code(code), True
                 self.on_status([alert.id], f"failed: {self.problem}")
                 return
             if status != known:

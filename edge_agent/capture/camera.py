@@ -48,8 +48,12 @@ class Camera:
             return "finished"
         if self._heard is None:
             return "starting" if self.now() - self.origin < _FIRST_PICTURE_WITHIN else "offline"
-        quiet = self.now() - self._heard > _OFFLINE_AFTER and self.settings.kind != "file"
+        quiet = self.now() - self._heard > _OFFLINE_AFTER and self.is_live
         return "offline" if quiet else "online"
+
+    @property
+    def is_live(self) -> bool:
+        return self.settings.kind != "file"
 
     @property
     def crashed(self) -> bool:
@@ -64,7 +68,7 @@ class Camera:
         self.recorder.interrupt()
 
     def pause(self, until: Micros) -> bool:
-        wait = (until - self.now()) / SECOND if self.settings.kind == "file" else 0
+        wait = 0 if self.is_live else (until - self.now()) / SECOND
         return not (self._stopping.wait(wait) if wait > 0 else self._stopping.is_set())
 
     def wants(self, time: Micros) -> bool:
@@ -96,7 +100,7 @@ class Camera:
                     _log.warning("camera %d: %s", self.index, error, extra={"CAMERA": self.index})
                 self.failure = str(error)
             self.recorder.interrupt()
-            if self.settings.kind == "file":
+            if not self.is_live:
                 self._finished = True
                 return
             wait = min(max(2 * wait if self._fresh else 0, _RETRY[0]), _RETRY[1])

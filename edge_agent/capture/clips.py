@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import cast
 
@@ -33,7 +33,7 @@ def write_clip(footage: Footage, private: Sequence[Polygon], path: Path) -> None
 def _packets(footage: Footage) -> Iterator[av.Packet]:
     """With times from the clip's start, and each decoded after the last."""
     last = -SECOND * 10
-    steps = [b.decode_time - a.decode_time for a, b in zip(footage.packets, footage.packets[1:])]
+    steps = [b.decode_time - a.decode_time for a, b in pairwise(footage.packets)]
     for kept, step in zip(footage.packets, [*steps, *(steps[-1:] or [SECOND // 10])], strict=True):
         annex_b = footage.encoding.codec in ("h264", "hevc") and kept is footage.packets[0]
         packet = av.Packet(footage.encoding.extradata + kept.data if annex_b else kept.data)

@@ -82,7 +82,10 @@ class Recorder:
     def tick(self, now: Micros) -> None:
         """End the recording, once nobody could arrive whose own clip would overlap it."""
         with self._lock:
-            if self._until is not None and now > self._until + micros(self.settings.before) + _SLACK:
+            if (
+                self._until is not None
+                and now > self._until + micros(self.settings.before) + _SLACK
+            ):
                 self._emit()
                 self._until = self._cut_by = None
 

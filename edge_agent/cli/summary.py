@@ -31,7 +31,9 @@ def print_summary(replayed: Replayed, out: Path) -> None:
         print(f"No synopsis: there is no tube to show in these {source:.1f} s.")
     print(f"Storyboard: {out / 'storyboard.jpg'}")
     if unchecked := report["people_not_checked_for_weapons"]:
-        print(f"Not checked for weapons (too small or too brief): {unchecked} of {report['people']}")
+        print(
+            f"Not checked for weapons (too small or too brief): {unchecked} of {report['people']}"
+        )
     print(f"Alerts: {len(replayed.alerts) or 'none'}")
     for raised in replayed.alerts[:_MOST_ALERTS_LISTED]:
         alert = raised.alert

@@ -18,6 +18,10 @@ def from_datetime(moment: datetime) -> Micros:
     return (moment - _EPOCH) // timedelta(microseconds=1)
 
 
+def utc_now() -> Micros:
+    return from_datetime(datetime.now(UTC))
+
+
 def to_datetime(utc: Micros, zone: tzinfo | None = UTC) -> datetime:
     """In the given time zone; None is the system's."""
     return (_EPOCH + timedelta(microseconds=utc)).astimezone(zone)

@@ -1,9 +1,12 @@
 """Writing MP4 files that play everywhere: H.264, yuv420p, even sides, index first."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import lru_cache
 from pathlib import Path
+from typing import cast
 
 import av
 import cv2
@@ -14,6 +17,13 @@ from edge_agent.domain.time import SECOND, Micros
 from edge_agent.media.files import replacing
 
 TIME_BASE = Fraction(1, 90_000)
+HARDWARE, SOFTWARE = "h264_v4l2m2m", "libx264"
+_SOFTWARE_OPTIONS = {"preset": "ultrafast", "qp": "27"}
+"""A constant quantiser needs no look-ahead, which is a third of the work at this preset."""
+_HARDWARE_BITS_PER_PIXEL = 0.2
+_TEST_FRAMES, _TEST_RATE = 6, 15
+_TEST_ERROR = 10
+"""The mean difference in levels from which a test frame counts as corrupted."""
 
 
 @contextmanager
@@ -29,17 +39,22 @@ def mp4_file(path: Path) -> Iterator[av.container.OutputContainer]:
 class VideoWriter:
     """Encodes BGR images. An odd last row or column is left out."""
 
-    def __init__(self, container: av.container.OutputContainer, size: Size, rate: int) -> None:
+    def __init__(
+        self, container: av.container.OutputContainer, size: Size, rate: int, encoder: str
+    ) -> None:
         self._container = container
         self._size = size[0] & ~1, size[1] & ~1
         self._rate = rate
         self._written = 0
-        options = {"preset": "ultrafast", "crf": "26", "g": str(4 * rate)}
-        self._stream = container.add_stream("libx264", rate, options)
+        bits = round(_HARDWARE_BITS_PER_PIXEL * size[0] * size[1] * rate)
+        options = dict(_SOFTWARE_OPTIONS) if encoder == SOFTWARE else {"b": str(bits)}
+        self._stream = cast(av.VideoStream, container.add_stream(encoder, rate, options))
         codec = self._stream.codec_context
         codec.width, codec.height = self._size
         codec.pix_fmt, codec.time_base, codec.thread_count = "yuv420p", TIME_BASE, 1
+        codec.gop_size = 4 * rate
         codec.colorspace = 6  # BT.601, as OpenCV converts; players assume BT.709 for HD
+        codec.open()
 
     def write(self, image: np.ndarray, time: Micros | None = None) -> None:
         """Add a frame at a time from the video's start, by default the next at the rate."""
@@ -58,6 +73,43 @@ class VideoWriter:
 @contextmanager
 def video_writer(path: Path, size: Size, rate: int) -> Iterator[VideoWriter]:
     with mp4_file(path) as container:
-        writer = VideoWriter(container, size, rate)
+        writer = VideoWriter(container, size, rate, encoder_for(size))
         yield writer
         writer.flush()
+
+
+@lru_cache(maxsize=16)
+def encoder_for(size: Size) -> str:
+    """The Pi's hardware encoder if it passes a self-test, which a process runs once per size."""
+    return HARDWARE if passes_self_test(HARDWARE, size) else SOFTWARE
+
+
+def passes_self_test(encoder: str, size: Size) -> bool:
+    """Whether a short MP4 from this encoder plays back as it was written.
+
+    FFmpeg lists the hardware encoder on every machine, and where it does open it has been known to
+    corrupt certain sizes and to leave the parameter sets out of the file.
+    """
+    file = io.BytesIO()
+    try:
+        with av.open(file, "w", "mp4") as container:
+            writer = VideoWriter(container, size, _TEST_RATE, encoder)
+            for image in _test_cards(size):
+                writer.write(image)
+            writer.flush()
+        with av.open(io.BytesIO(file.getvalue()), "r") as played:
+            return all(
+                cv2.absdiff(frame.to_ndarray(format="bgr24"), image).mean() < _TEST_ERROR
+                for frame, image in zip(played.decode(video=0), _test_cards(size), strict=True)
+            )
+    except (av.FFmpegError, cv2.error, ValueError, IndexError):
+        return False
+
+
+def _test_cards(size: Size) -> Iterator[np.ndarray]:
+    """Moving patches of colour, in which a wrong stride or a lost frame shows."""
+    width, height = size[0] & ~1, size[1] & ~1
+    shape = height // 64 + 2, width // 64 + 2, 3
+    patches = np.random.default_rng(0).integers(32, 224, shape, np.uint8)
+    card = cv2.resize(patches, (width, height))
+    return (np.roll(card, 32 * index, axis=1) for index in range(_TEST_FRAMES))

@@ -18,6 +18,7 @@ _TURNS = {
     3: cv2.ROTATE_90_CLOCKWISE,
 }
 _PLANAR = ("yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p")
+_BT709, _BT601 = 1, 6
 _converters = threading.local()
 
 
@@ -73,6 +74,18 @@ class DecodedPicture(_Turned):
     def thumbnail(self, size: Size) -> np.ndarray:
         luma, blue, red = (self._small(lambda _, p=p: p, size) for p in self._planes)  # type: ignore[misc]
         return cv2.cvtColor(cv2.merge([luma, red, blue]), cv2.COLOR_YCrCb2BGR)
+
+
+class PlanarPicture(DecodedPicture):
+    """A YUV420 buffer whose rows are padded to a stride, as picamera2 gives it."""
+
+    def __init__(self, buffer: np.ndarray, stored: Size, turns: int = 0) -> None:
+        (width, height), stride = stored, buffer.shape[1]
+        chroma = buffer[height:].reshape(height, stride // 2)[:, : width // 2]
+        packed = np.concatenate([buffer[:height, :width], chroma.reshape(height // 2, width)])
+        frame = av.VideoFrame.from_numpy_buffer(packed, "yuv420p")
+        frame.colorspace = _BT709 if width >= 1280 and height >= 720 else _BT601
+        super().__init__(frame, turns)
 
 
 class JpegPicture(_Turned):

@@ -32,6 +32,7 @@ class Networks:
         verifier = Verifier(Model(shipped("verifier"), "verifier", threads)) if verify else None
         self.weapons = WeaponFinder(close, verifier)
         self.activity = ActivityModel(activity) if activity else None
+        self.activities = self.activity.classes if self.activity else ()
         self.models = {"detector": self.people.model}
         if close is not self.people:
             self.models["weapon_detector"] = close.model

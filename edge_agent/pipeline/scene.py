@@ -43,8 +43,13 @@ class Scene:
         if camera not in self.views:
             self.views[camera] = View(camera, frame.picture.size, self.areas)
         view = self.views[camera]
-        boxes = {self.followers[track]: self.box_in(camera, track, time) for track in self._tracker.tracks}
-        visible = {f: box for f, box in boxes.items() if f.track.present(time) or not f.track.misses}
+        boxes = {
+            self.followers[track]: self.box_in(camera, track, time)
+            for track in self._tracker.tracks
+        }
+        visible = {
+            f: box for f, box in boxes.items() if f.track.present(time) or not f.track.misses
+        }
         held = [box for box in visible.values() if box.clipped(view.size).area]
         frame, motion = view.analyse(frame, held)
         unexplained = [blob for blob in motion.blobs if not _explained(blob.box, held)]
@@ -99,7 +104,9 @@ class Scene:
         def searched(box: Box) -> bool:
             own = self.calibration.box_to_camera(camera, box)
             inside = own.clipped(view.size)
-            return inside.area > 0.3 * own.area and any(inside.share_inside(r) > 0.95 for r in regions)
+            return inside.area > 0.3 * own.area and any(
+                inside.share_inside(r) > 0.95 for r in regions
+            )
 
         changes = self._tracker.update(time, sightings, searched)
         for earlier, successor in changes.resumed:
@@ -170,7 +177,9 @@ class Scene:
                 box = self.calibration.box_to_camera(camera, place)
                 hidden = 1 - box.share_inside(Box(0, 0, *view.size))
                 clear = min(box.left, view.size[0] - box.right) / max(1.0, box.height)
-                margins[camera] = min(clear, 1.0) - 4 * hidden - 9 * view.privacy.covers(*box.centre)
+                margins[camera] = (
+                    min(clear, 1.0) - 4 * hidden - 9 * view.privacy.covers(*box.centre)
+                )
         return margins
 
     def _best_camera(self, follower: Follower, time: Micros) -> int:
@@ -206,5 +215,7 @@ class Scene:
 
 
 def _explained(blob: Box, tracks: Sequence[Box]) -> bool:
-    near = [box.grown(0.25 * box.height, 0.15 * box.height) for box in tracks if box.shared_area(blob)]
+    near = [
+        box.grown(0.25 * box.height, 0.15 * box.height) for box in tracks if box.shared_area(blob)
+    ]
     return bool(near) and blob.share_inside(Box.enclosing(near)) > 0.8

@@ -34,7 +34,7 @@ class Storyboarding:
         self.board: Storyboard[Pairing] = Storyboard(settings, kept)
         self._generator = generator
         self._pace = Pace(SECOND // 2)
-        self._time: Micros = 0
+        self._time: Micros = -1
         self._alerted = False
 
     def use(self, calibration: Calibration, gmac_per_second: float) -> None:
@@ -47,19 +47,25 @@ class Storyboarding:
     def mark_alert(self) -> None:
         self._alerted = True
 
-    def offer(self, views: Mapping[int, View], time: Micros) -> list[KeyframeAdded | KeyframeDropped]:
+    def offer(
+        self, views: Mapping[int, View], time: Micros
+    ) -> list[KeyframeAdded | KeyframeDropped]:
         if not (self._pace.due(time) or self._alerted):
             return []
-        self._time = time
+        self._time = time = max(time, self._time + 1)  # cameras' frames may come out of order
         frames = pair(views, len(self._sizes), time)
         blank = np.zeros(THUMBNAIL[::-1], np.uint8)
         thumbnails, masks = [], []
         for frame in frames:
             latest = views[frame.camera].latest if frame else None
-            thumbnails.append(frame.picture.thumbnail(THUMBNAIL) if frame else cv2.merge([blank] * 3))
+            thumbnails.append(
+                frame.picture.thumbnail(THUMBNAIL) if frame else cv2.merge([blank] * 3)
+            )
             masks.append(resized(latest[1].mask, THUMBNAIL) if latest else blank)
         alert, self._alerted = self._alerted, False
-        changes = self.board.offer(time, np.hstack(thumbnails), np.hstack(masks), frames, alert=alert)
+        changes = self.board.offer(
+            time, np.hstack(thumbnails), np.hstack(masks), frames, alert=alert
+        )
         return self._events(changes)
 
     def flush(self) -> list[KeyframeAdded | KeyframeDropped]:

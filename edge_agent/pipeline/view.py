@@ -25,7 +25,9 @@ class View:
         self.camera, self.size = camera, size
         self.privacy = Stencil(areas.masked(camera, "privacy"), size)
         self.ignored = Stencil(areas.masked(camera, "ignore"), size)
-        self.zones = [(z.name, Stencil([z.points], size)) for z in areas.zones if z.camera == camera]
+        self.zones = [
+            (z.name, Stencil([z.points], size)) for z in areas.zones if z.camera == camera
+        ]
         self.background = Background(size)
         self.latest: tuple[Frame, Motion] | None = None
         small = small_size(size)

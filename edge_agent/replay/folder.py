@@ -33,7 +33,9 @@ def checksums(folder: Path) -> dict[str, str]:
 def _foreign(folder: Path) -> list[str]:
     try:
         recorded = dict(json.loads((folder / REPORT).read_bytes())["sha256"])
-        ours = {REPORT} | {n for n, digest in checksums(folder).items() if recorded.get(n) == digest}
+        ours = {REPORT} | {
+            n for n, digest in checksums(folder).items() if recorded.get(n) == digest
+        }
     except (OSError, ValueError, KeyError, TypeError):
         ours = set()
     return [name for name in (*OUTPUTS, REPORT) if name not in ours and (folder / name).exists()]

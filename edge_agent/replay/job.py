@@ -4,7 +4,6 @@ import json
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ import numpy as np
 
 from edge_agent import __version__
 from edge_agent.config import Config
-from edge_agent.domain.time import SECOND, elapsed_text, from_datetime
+from edge_agent.domain.time import SECOND, elapsed_text, utc_now
 from edge_agent.domain.tube import PERSON, Tube
 from edge_agent.keyframes.sheet import contact_sheet
 from edge_agent.media.decoding import open_file
@@ -43,13 +42,15 @@ def replay(
     wanted: TubeFilter,
     progress: Callable[[float], None] = lambda _: None,
 ) -> Replayed:
-    stopwatch, began = Stopwatch(), from_datetime(datetime.now(UTC))
+    stopwatch, began = Stopwatch(), utc_now()
     for video in videos:
         open_file(video).close()
     with output_folder(out) as folder:
         create(folder)
         with Store(folder, writable=True, durable=False) as store:
-            watched = watch(videos, config, store, stopwatch, lambda x: progress(_WATCHING_SHARE * x))
+            watched = watch(
+                videos, config, store, stopwatch, lambda x: progress(_WATCHING_SHARE * x)
+            )
             tubes = store.tubes.find(TubeFilter())
             people = [tube for tube in tubes if tube.label == PERSON]
             frame_times = np.asarray(watched.frame_times)
@@ -71,7 +72,9 @@ def replay(
 
 def _dated(raised: AlertRaised, began: int) -> AlertRaised:
     position = raised.alert.time
-    alert = replace(raised.alert, id=secrets.token_hex(6), time=began + position, source_time=position)
+    alert = replace(
+        raised.alert, id=secrets.token_hex(6), time=began + position, source_time=position
+    )
     return replace(raised, alert=alert)
 
 

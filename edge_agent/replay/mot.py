@@ -16,8 +16,8 @@ Row = tuple[int, int, Box]
 def write_rows(path: Path, rows: Iterable[Row]) -> None:
     with path.open("w") as file:
         file.writelines(
-            f"{frame},{tube},{left:.1f},{top:.1f},{right - left:.1f},{bottom - top:.1f},1,-1,-1,-1\n"
-            for frame, tube, (left, top, right, bottom) in rows
+            f"{frame},{tube},{x:.1f},{y:.1f},{right - x:.1f},{bottom - y:.1f},1,-1,-1,-1\n"
+            for frame, tube, (x, y, right, bottom) in rows
         )
 
 

@@ -54,12 +54,11 @@ def watch(
     """Times in the store are positions in the videos."""
     if len(videos) > MOST_CAMERAS:
         raise InputError(f"{len(videos)} videos were given; the most is {MOST_CAMERAS}")
-    try:
-        config.check_areas(config, len(videos))
-    except ValueError as error:
-        raise InputError(str(error)) from error
+    config.check_cameras(config, len(videos))
+    config.check_zone_names(config)
     turns = [camera.turns for camera in config.cameras] + [0] * len(videos)
     networks = Networks(config.detector, config.activity.model)
+    config.check_activities(networks.activities)
     generator = shipped_generator() if len(videos) > 1 and config.panorama.network else None
     stopwatch.lap("start")
     calibration, warnings = _calibration(videos, turns, config.panorama.join)
@@ -67,7 +66,9 @@ def watch(
     watched = Watched(calibration, networks, generator, warnings=warnings)
     setup = Setup(config.detector, config.rules, config.areas, config.keyframes)
     speed = max(PI_GMAC_PER_SECOND, 2 * config.detector.gmac_per_second)
-    driver = Driver(Pipeline(setup, networks, generator, calibration), networks, speed, stopwatch.lap)
+    driver = Driver(
+        Pipeline(setup, networks, generator, calibration), networks, speed, stopwatch.lap
+    )
     writer, records = RecordWriter(store, run=0, offset=0), list[Record]()
 
     def take(events: list[Record | AlertRaised], least: int) -> None:

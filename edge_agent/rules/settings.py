@@ -17,7 +17,8 @@ def _window(text: str) -> str:
 Windows = tuple[Annotated[str, AfterValidator(_window)], ...]
 Threshold = Annotated[float, Field(gt=0, le=1)]
 Delay = Annotated[float, Field(ge=0, le=600)]
-Pixel = Annotated[float, Field(ge=0, le=8192)]
+LARGEST_COORDINATE = 8192
+Pixel = Annotated[float, Field(ge=0, le=LARGEST_COORDINATE)]
 
 
 class Area(Settings):
@@ -37,6 +38,9 @@ class Mask(Area):
 class Areas(Settings):
     zones: tuple[Zone, ...] = Field((), max_length=64)
     masks: tuple[Mask, ...] = Field((), max_length=64)
+
+    def __add__(self, other: "Areas") -> "Areas":
+        return Areas.model_construct(zones=self.zones + other.zones, masks=self.masks + other.masks)
 
     def masked(self, camera: int, kind: str) -> list[tuple[tuple[float, float], ...]]:
         return [mask.points for mask in self.masks if (mask.camera, mask.kind) == (camera, kind)]

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal
 
 from edge_agent.domain.alert import Alert
@@ -52,6 +53,20 @@ class Alerts:
             [(lane, status, alert) for alert in alerts],
         )
 
+    def abandon_except(self, lanes: list[str]) -> None:
+        self._database.execute(
+            f"""UPDATE deliveries SET status = 'dropped: the recipient was removed'
+            WHERE status = '{WAITING}' AND lane NOT IN (SELECT value FROM json_each(?))""",
+            (json.dumps(lanes),),
+        )
+
+    def adopt(self, run: int, other: "Alerts") -> None:
+        """Take over the alerts of a scratch folder, whose tubes were not kept."""
+        for alert in other.find(AlertFilter()):
+            self.add(run, replace(alert, tube=None), None, ())
+            for lane, status in other.deliveries(alert.id).items():
+                self.set_status([alert.id], lane, status)
+
     def mark_false(self, alert: str) -> None:
         self._database.execute("UPDATE alerts SET false_alarm = 1 WHERE id = ?", (alert,))
 
@@ -80,18 +95,21 @@ class Alerts:
         )
         return [_alert(row) for row in rows]
 
+    def deliveries(self, alert: str) -> dict[str, str]:
+        query = "SELECT lane, status FROM deliveries WHERE alert = ?"
+        return dict(map(tuple, self._database.execute(query, (alert,))))
+
     def fate(self, alert: str) -> dict[str, object]:
         """What has happened to an alert since it was raised."""
         execute = self._database.execute
         rank, false_alarm = execute(
             "SELECT rank, false_alarm FROM alerts WHERE id = ?", (alert,)
         ).fetchone() or (0, 0)
-        lanes = execute("SELECT lane, status FROM deliveries WHERE alert = ?", (alert,))
         kinds = execute("SELECT kind FROM pictures WHERE alert = ?", (alert,))
         return {
             "kept": rank == Rank.KEPT,
             "false_alarm": bool(false_alarm),
-            "delivery": dict(map(tuple, lanes)),
+            "delivery": self.deliveries(alert),
             "pictures": [kind for (kind,) in kinds],
         }
 

@@ -8,7 +8,7 @@ from edge_agent.store.store import Store
 
 
 def erase(store: Store, start: Micros, end: Micros) -> dict[str, int]:
-    """Remove everything that shows a period, kept or not, and overwrite the rows. Returns counts."""
+    """Remove and overwrite everything that shows a period, kept or not. Returns counts."""
     span = {"start": start, "end": end}
     counts = {}
     for database in (store.index, store.log):

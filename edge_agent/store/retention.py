@@ -44,7 +44,9 @@ def delete_old(store: Store, settings: StorageSettings, now: Micros) -> None:
     dated = "start < :cutoff AND run <= :run"
     ended = f"{dated} AND end < :cutoff AND rank < :kept"
     with store.index as index:
-        store.videos.remove(v for (v,) in index.execute(f"SELECT id FROM videos WHERE {ended}", old))
+        store.videos.remove(
+            v for (v,) in index.execute(f"SELECT id FROM videos WHERE {ended}", old)
+        )
         tubes = index.execute(f"DELETE FROM tubes WHERE {ended}", old).rowcount
         index.execute(f"DELETE FROM keyframes WHERE {dated}", old)
         if tubes:

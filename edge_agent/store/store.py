@@ -74,7 +74,9 @@ class Store:
 
 def redate(database: sqlite3.Connection, run: int, shift: Micros) -> None:
     """Correct the times that one run wrote before its clock was set."""
-    for (table,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+    for (table,) in database.execute(
+        "SELECT name FROM sqlite_master WHERE type = 'table'"
+    ).fetchall():
         columns = {row["name"] for row in database.execute(f"PRAGMA table_info({table})")}
         if "run" in columns:
             changes = ", ".join(f"{name} = {name} + :shift" for name in columns & {"start", "end"})

@@ -51,6 +51,15 @@ class StoreThread:
             self._queue.put((work, future))
         return future
 
+    def log(self, change: Callable[[Store], object]) -> Future[None]:
+        """Run a change to the alerts database as one transaction."""
+
+        def transaction(store: Store) -> None:
+            with store.log:
+                change(store)
+
+        return self.submit(transaction)
+
     def close(self, seconds: float) -> None:
         """Finish what is waiting, if that takes no longer than this."""
         self._queue.put(None)

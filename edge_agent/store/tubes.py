@@ -91,7 +91,9 @@ class Tubes:
         return Trajectory(rows["time"] + tube.start, rows["camera"], rows["box"].astype(float))
 
     def samples(self, tube: Tube, start: Micros, end: Micros) -> Iterator[Sample]:
-        query = "SELECT rowid FROM chunks WHERE tube = ? AND last >= ? AND first <= ? ORDER BY first"
+        query = (
+            "SELECT rowid FROM chunks WHERE tube = ? AND last >= ? AND first <= ? ORDER BY first"
+        )
         for (chunk,) in self._read(query, tube.id, start - tube.start, end - tube.start):
             query = "SELECT samples, pixels FROM chunks WHERE rowid = ? AND tube = ?"
             for packed, pixels in self._read(query, chunk, tube.id):
@@ -108,7 +110,9 @@ class Tubes:
         execute("DELETE FROM backgrounds WHERE camera = ? AND start = ?", (camera, time))
         execute("INSERT INTO backgrounds VALUES (?, ?, ?, ?, ?)", (run, time, camera, name, jpeg))
 
-    def background(self, camera: int, time: Micros, calibration: str) -> tuple[Micros, bytes] | None:
+    def background(
+        self, camera: int, time: Micros, calibration: str
+    ) -> tuple[Micros, bytes] | None:
         """The one in use at that time, else the next, else one under another calibration."""
         for same in ("calibration = :name", "1"):
             for side, order in (("<=", "DESC"), (">", "")):

@@ -67,9 +67,10 @@ class Videos:
         self._database.execute(
             f"""UPDATE videos SET rank = max({Rank.PERSON if lower else "rank"}, (
                 SELECT coalesce(max(tubes.rank), 0) FROM tubes INDEXED BY tubes_by_start
-                WHERE tubes.start BETWEEN videos.start - :margin - {LONGEST} AND videos.end + :margin
-                AND tubes.end >= videos.start - :margin))
-            WHERE kind IN ('clip', 'incident') AND end >= :start - :margin AND start <= :end + :margin
+                WHERE tubes.start >= videos.start - :margin - {LONGEST}
+                AND tubes.start <= videos.end + :margin AND tubes.end >= videos.start - :margin))
+            WHERE kind IN ('clip', 'incident')
+            AND end >= :start - :margin AND start <= :end + :margin
             """,
             {"start": start, "end": end, "margin": _MARGIN},
         )
@@ -118,4 +119,6 @@ class Videos:
 
 
 def _video(row: sqlite3.Row) -> Video:
-    return Video(*(row[name] for name in ("id", "kind", "start", "end", "seconds", "camera", "run")))
+    return Video(
+        *(row[name] for name in ("id", "kind", "start", "end", "seconds", "camera", "run"))
+    )

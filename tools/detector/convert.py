@@ -1,7 +1,5 @@
 """Convert trained weights to full-int8 TFLite, and check the result against PyTorch."""
 
-import tempfile
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +7,11 @@ import torch
 import typer
 from torch import Tensor, nn
 
-from edge_agent.inference.manifest import MANIFEST_FILE, MODEL_FILE
-from edge_agent.inference.model import Model
 from tools.detector.mosaic import Mosaics
 from tools.detector.network import TinyYolo
 from tools.detector.photos import CLASSES, read_photos
 from tools.paths import CHECKPOINTS, DATA, MODELS
-from tools.tflite import export, run_torch
+from tools.tflite import export
 
 _LOGIT_RANGE = 6.0
 _LONGEST_SIDE = 15.0

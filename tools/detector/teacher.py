@@ -4,6 +4,8 @@ The detector learns to predict them from shrunken, degraded crops. They are comp
 warped with each crop, so distillation costs almost nothing per step.
 """
 
+from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 
 import cv2
@@ -12,25 +14,39 @@ import torch
 import typer
 from rich.progress import track
 
-from tools.detector.photos import read_photos
+from tools.detector.photos import Photo, read_photos
 from tools.paths import DATA, RUNS
 
 CACHE = RUNS / "teacher.npz"
 DIMENSIONS = 64
 _PATCH = 14
-_PATCHES_PER_PHOTO = 320
-_MEAN, _DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
+_PATCHES_PER_PHOTO = 196
+_BATCH = 8
+_MEAN, _DEVIATION = torch.tensor([0.485, 0.456, 0.406]), torch.tensor([0.229, 0.224, 0.225])
 
 
-def _features(model: torch.nn.Module, image: np.ndarray) -> torch.Tensor:
-    height, width = image.shape[:2]
-    scale = (_PATCHES_PER_PHOTO / (height * width)) ** 0.5
-    rows, columns = round(height * scale), round(width * scale)
-    resized = cv2.resize(image, (columns * _PATCH, rows * _PATCH), interpolation=cv2.INTER_AREA)
-    pixels = torch.from_numpy((resized[..., ::-1] / 255 - _MEAN) / _DEVIATION)
-    tokens = model(pixels.permute(2, 0, 1)[None].bfloat16()).last_hidden_state
-    grid: torch.Tensor = tokens[0, 1:].reshape(rows, columns, -1)
-    return grid
+def _grid_of(photo: Photo) -> tuple[int, int]:
+    """Rows and columns of patches: few shapes occur, so that photographs can be batched."""
+    height, width = photo.image.shape[:2]
+    rows = 2 * round((_PATCHES_PER_PHOTO * height / width) ** 0.5 / 2)
+    return rows, _PATCHES_PER_PHOTO // rows
+
+
+def _features(model: torch.nn.Module, batch: list[Photo]) -> torch.Tensor:
+    rows, columns = _grid_of(batch[0])
+    size = (columns * _PATCH, rows * _PATCH)
+    resized = np.stack([cv2.resize(p.image, size, interpolation=cv2.INTER_AREA) for p in batch])
+    pixels = (torch.from_numpy(resized).flip(3) / 255 - _MEAN) / _DEVIATION
+    tokens = model(pixels.permute(0, 3, 1, 2).bfloat16()).last_hidden_state
+    grids: torch.Tensor = tokens[:, 1:].unflatten(1, (rows, columns))
+    return grids
+
+
+def _batches(photos: list[Photo]) -> Iterator[list[Photo]]:
+    for _, group in groupby(sorted(photos, key=_grid_of), _grid_of):
+        alike = list(group)
+        for start in range(0, len(alike), _BATCH):
+            yield alike[start : start + _BATCH]
 
 
 def main(data: Path = DATA / "detection", out: Path = CACHE) -> None:
@@ -38,9 +54,13 @@ def main(data: Path = DATA / "detection", out: Path = CACHE) -> None:
     from transformers import AutoModel
 
     model = AutoModel.from_pretrained("facebook/dinov2-small").bfloat16().eval()
-    photos = list(read_photos(data, "train"))
+    batches = list(_batches(list(read_photos(data, "train"))))
     with torch.inference_mode():
-        grids = {photo.key: _features(model, photo.image) for photo in track(photos, "DINOv2")}
+        grids = {
+            photo.key: grid
+            for batch in track(batches, "DINOv2")
+            for photo, grid in zip(batch, _features(model, batch), strict=True)
+        }
         sample = torch.cat([grid.flatten(0, 1)[::23] for grid in grids.values()]).float()
         _, spread, axes = torch.pca_lowrank(sample, q=DIMENSIONS, niter=4)
         mean, projection = sample.mean(0), axes / spread.sqrt()

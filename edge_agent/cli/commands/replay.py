@@ -29,6 +29,7 @@ def command(
     """Make a synopsis, a storyboard and alerts from video files."""
     import json
 
+    from edge_agent.cli.output import complain
     from edge_agent.cli.summary import print_summary, run_replay
     from edge_agent.config import Config, load_config
     from edge_agent.settings import parsed
@@ -38,18 +39,21 @@ def command(
     settings = load_config(config) if config else Config()
     if length := options.given(density=density, seconds=seconds):
         others = settings.synopsis.model_dump(exclude={"density", "seconds"})
-        settings = settings.model_copy(update={"synopsis": parsed(SynopsisSettings, others | length)})
+        settings = settings.model_copy(
+            update={"synopsis": parsed(SynopsisSettings, others | length)}
+        )
     filters = options.given(since=since, until=until, label=label, rule=rule, zone=zone)
     filters |= options.given(direction=direction, colour=colour, activity=activity)
     wanted = parsed(TubeFilter, filters | {"abnormal": abnormal})
     if notify:
-        from edge_agent.alerts.once import Sender
+        from edge_agent.cli.sending import failures, send, sender_for
 
-        sender = Sender(settings.device, settings.mqtt, settings.sms, settings.zone)
+        sender = sender_for(settings)
     replayed = run_replay(videos, out, settings, wanted)
     if as_json:
         print(json.dumps(replayed.report))
     else:
         print_summary(replayed, out)
-    if notify:
-        sender.send(replayed.alerts)
+    if notify and (failed := failures(send(sender, replayed.alerts))):
+        complain("; ".join(failed))
+        raise typer.Exit(1)

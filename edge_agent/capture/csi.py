@@ -1,0 +1,73 @@
+"""A camera on the ribbon connector, through picamera2 and the Pi's H.264 encoder."""
+
+from contextlib import closing
+from typing import Any
+
+from edge_agent.capture.packets import Encoding, Packet, Sink, SourceError
+from edge_agent.capture.settings import CameraSettings
+from edge_agent.domain.time import SECOND
+from edge_agent.media.pictures import PlanarPicture
+
+_WAIT_SECONDS = 5.0
+_BITS_PER_PIXEL = 0.12
+
+
+def read_csi(settings: CameraSettings, sink: Sink) -> None:
+    """Deliver until told to stop."""
+    try:
+        from picamera2 import Picamera2
+    except (ImportError, ValueError):  # the latter when pip's NumPy does not match apt's
+        raise SourceError("picamera2 cannot be loaded; run deploy/install.sh") from None
+    try:
+        with closing(Picamera2(_number(Picamera2.global_camera_info(), settings))) as camera:
+            _stream(camera, settings, sink)
+    except (RuntimeError, OSError, IndexError) as error:
+        raise SourceError(f"{error}; check the ribbon cable, size and rate") from None
+
+
+def _number(cameras: list[dict[str, Any]], settings: CameraSettings) -> int:
+    """libcamera lists USB cameras too, but after the others."""
+    index = int(settings.source.removeprefix("csi:"))
+    if index >= sum("/usb" not in camera["Id"] for camera in cameras):
+        raise SourceError("no such CSI camera; check the ribbon cable with rpicam-hello")
+    return index
+
+
+def _stream(camera: Any, settings: CameraSettings, sink: Sink) -> None:
+    from picamera2.encoders import H264Encoder
+    from picamera2.outputs import Output
+
+    main = {"size": settings.size, "format": "YUV420"}
+    period = SECOND // settings.rate
+    controls = {"FrameDurationLimits": (period, period)}
+    camera.configure(camera.create_video_configuration(main=main, controls=controls))
+    size = tuple(camera.camera_configuration()["main"]["size"])
+    bitrate = round(_BITS_PER_PIXEL * size[0] * size[1] * settings.rate)
+    encoder = H264Encoder(bitrate=bitrate, repeat=True, iperiod=2 * settings.rate)
+    encoding = Encoding("h264", size, turns=settings.turns, playable=True)
+
+    def take(
+        frame: bytes, keyframe: bool = True, timestamp: int = 0, *_: object, **__: object
+    ) -> None:
+        time = encoder.firsttimestamp + timestamp  # the sensor's clock is the monotonic one
+        sink.packet(Packet(time, time, bool(keyframe), bytes(frame)), encoding)
+
+    output = Output()
+    output.outputframe = take
+    camera.start_recording(encoder, output)
+    try:
+        while sink.pause(0):
+            request = camera.capture_request(wait=_WAIT_SECONDS)
+            try:
+                time = request.get_metadata()["SensorTimestamp"] // 1000
+                if sink.wants(time):
+                    sink.picture(
+                        time, PlanarPicture(request.make_array("main"), size, settings.turns)
+                    )
+            finally:
+                request.release()
+    except TimeoutError:
+        camera.cancel_all_and_flush()
+        raise SourceError("it stopped sending; check the ribbon cable") from None
+    finally:
+        camera.stop_recording()

@@ -1,0 +1,37 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edge_agent.cli import options
+
+
+def command(
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The zip to write.")],
+    alert: Annotated[str | None, typer.Argument(help="An alert's id.")] = None,
+    since: options.Moment = None,
+    until: options.Moment = None,
+    config: options.ConfigFile = None,
+) -> None:
+    """Write an alert's or a period's original clips to a zip, with checksums and times."""
+    from edge_agent.cli.asking import Local
+    from edge_agent.domain.errors import InputError
+    from edge_agent.media.files import replacing
+    from edge_agent.service.queries import stored_alert
+    from edge_agent.settings import parsed
+    from edge_agent.store.export import Export
+    from edge_agent.store.filters import Period
+    from edge_agent.store.store import Store
+
+    if bool(alert) == bool(since) or (alert and until):
+        raise InputError("give either an alert's id, or --since and perhaps --until")
+    if out.exists():
+        raise InputError(f"{out}: already exists; choose another --out")
+    device = Local(config)
+    period = parsed(Period, device.period(since, until or "now"))
+    with Store(device.config.data_dir) as store:
+        span = store.incident(stored_alert(store, alert)) if alert else period.span
+        export = Export(store, *span)
+        with replacing(out) as partial, partial.open("wb") as file:
+            export.write(file, device.config.device, device.config.zone)
+    print(f"{out}: {len(export.clips)} clips and {len(export.alerts)} alerts")

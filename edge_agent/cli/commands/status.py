@@ -1,0 +1,9 @@
+from edge_agent.cli import options
+
+
+def command(config: options.ConfigFile = None, as_json: options.Json = False) -> None:
+    """Show how the running daemon is doing."""
+    from edge_agent.cli.asking import Local, show
+    from edge_agent.cli.statuses import describe
+
+    show(Local(config).ask("status"), as_json, describe)

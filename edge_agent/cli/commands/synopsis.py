@@ -1,0 +1,46 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edge_agent.cli import options
+
+
+def command(
+    since: options.Moment = None,
+    until: options.Moment = None,
+    abnormal: options.Abnormal = False,
+    label: options.Labels = None,
+    rule: options.Rules = None,
+    zone: options.Zones = None,
+    direction: options.Directions = None,
+    colour: options.Colours = None,
+    activity: options.Activities = None,
+    density: options.Density = None,
+    seconds: options.Seconds = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Also copy it here.")] = None,
+    config: options.ConfigFile = None,
+    as_json: options.Json = False,
+) -> None:
+    """Have the running daemon make a synopsis, by default of the last 24 hours."""
+    import shutil
+    import time
+
+    from edge_agent.cli.asking import Local, show
+    from edge_agent.domain.errors import InputError
+
+    if out and out.exists():
+        raise InputError(f"{out}: already exists; choose another --out")
+    device = Local(config)
+    wanted = options.given(label=label, rule=rule, zone=zone, direction=direction, colour=colour)
+    wanted |= options.given(activity=activity, density=density, seconds=seconds)
+    wanted |= device.period(since or (None if until else "24h"), until)
+    job = device.ask("synopsis", abnormal=abnormal, **wanted)
+    while job["state"] in ("waiting", "running"):
+        time.sleep(0.2)
+        job = device.ask("job", job=job["job"])
+    if job["state"] == "failed":
+        raise InputError(job["error"])
+    if out:
+        job["path"] = str(shutil.copyfile(job["path"], out))
+    show(job, as_json, lambda _: f"{job['path']}: {job['tubes']} tubes in {job['seconds']} s")

@@ -1,0 +1,127 @@
+"""Everything that one run of the daemon is made of, and how the parts are joined."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+
+from edge_agent.capture.camera import Camera
+from edge_agent.capture.recorder import Footage, Recorder
+from edge_agent.config import Config
+from edge_agent.daemon.archive import Archive
+from edge_agent.daemon.areas import AreaKeeper
+from edge_agent.daemon.channels import Channels
+from edge_agent.daemon.clock import Clock, monotonic
+from edge_agent.daemon.engine import Engine
+from edge_agent.daemon.guard import Guard
+from edge_agent.daemon.joining import Joining
+from edge_agent.daemon.live import Live
+from edge_agent.daemon.lookout import Lookout
+from edge_agent.daemon.presence import Presence
+from edge_agent.daemon.recording import Recording
+from edge_agent.daemon.storage import Storage
+from edge_agent.daemon.synopses import Synopses
+from edge_agent.daemon.worker import Worker
+from edge_agent.domain.time import Micros, micros
+from edge_agent.panorama.calibration import side_by_side
+from edge_agent.panorama.stitcher import shipped_generator
+from edge_agent.perception.networks import Networks
+from edge_agent.pipeline.core import Pipeline, Setup
+from edge_agent.pipeline.events import AlertRaised, Record
+
+HOT = {"rules", "zones", "masks", "storage", "recording", "synopsis", "digest"}
+"""Settings that change without reopening the cameras."""
+
+
+class Parts:
+    """Nothing runs until it is started."""
+
+    def __init__(self, config: Config, networks: Networks, storage: Storage, clock: Clock) -> None:
+        self.config, self.networks, self.storage, self.clock = config, networks, storage, clock
+        self._loop = asyncio.get_running_loop()
+        self.alerts: asyncio.Queue[AlertRaised] = asyncio.Queue()
+        """Never dropped. Each person raises each rule once, which bounds it."""
+        self.worker = Worker()
+        self.areas = AreaKeeper(config, storage)
+        self.guard = Guard(config, storage, clock)
+        self.archive = Archive(storage, clock, config.storage)
+        self.channels = Channels(config, storage, clock)
+        self.recording = Recording(storage, self.archive, self.worker, lambda: self.areas.all)
+        self.synopses = Synopses(config, storage, self.archive, self.worker, clock)
+        recorders = [
+            Recorder(i, config.recording, self._record) for i in range(len(config.cameras))
+        ]
+        self.presence = Presence(recorders)
+        self.engine = Engine(self._pipeline(), networks, self._emit, self.presence.update)
+        period = micros(1 / config.detector.frames_per_second)
+        self.cameras = [
+            Camera(index, settings, recorders[index], self.engine.offer, monotonic, period)
+            for index, settings in enumerate(config.cameras)
+        ]
+        self.lookout = Lookout(self.cameras, self.engine, self.areas, storage)
+        self.joining = Joining(self.cameras, self.engine, self.worker, storage)
+        self.live = Live(self.engine, network=config.panorama.network)
+        self.guard.on_change = self._pass_on_rules
+        self.areas.on_change = self._pass_on_areas
+        self.archive.on_keyframes_gone = self._forget_keyframes
+        self._pass_on_rules()
+
+    @property
+    def joins(self) -> bool:
+        return self.config.panorama.join and len(self.cameras) > 1
+
+    def reconfigure(self, config: Config) -> None:
+        """Take the `HOT` settings."""
+        config.check_activities(self.networks.activities)
+        self.areas.configure(config)
+        if config.areas != self.config.areas:
+            self.lookout.areas_changed()
+        self.config = self.synopses.config = config
+        self.guard.configure(config)
+        self.archive.configure(config.storage)
+        for camera in self.cameras:
+            camera.recorder.settings = config.recording
+
+    def _pipeline(self) -> Pipeline:
+        config, store = self.config, self.storage.store
+        rules = config.rules.model_copy(update={"armed": self.guard.arming.armed})
+        stitched = config.panorama.network and config.panorama.join and len(config.cameras) > 1
+        return Pipeline(
+            Setup(config.detector, rules, self.areas.all, config.keyframes),
+            self.networks,
+            shipped_generator() if stitched else None,
+            side_by_side([camera.size for camera in config.cameras]),
+            first_tube=max(store.tubes.next_id(), store.alerts.next_tube()),
+            keyframes=self.archive.writer.keyframes,
+        )
+
+    def _emit(self, events: Sequence[Record | AlertRaised]) -> None:
+        """On the pipeline's thread."""
+        for event in events:
+            if isinstance(event, AlertRaised):
+                self._loop.call_soon_threadsafe(self.alerts.put_nowait, self._placed(event))
+        self.archive.add(event for event in events if not isinstance(event, AlertRaised))
+
+    def _placed(self, raised: AlertRaised) -> AlertRaised:
+        camera = self.cameras[raised.alert.camera or 0]
+        position = None if camera.is_live else raised.alert.time - camera.origin
+        return replace(raised, alert=replace(raised.alert, source_time=position))
+
+    def _record(self, footage: Footage) -> None:
+        self._loop.call_soon_threadsafe(self.recording.add, footage)
+
+    def _pass_on_rules(self) -> None:
+        rules, resting, armed = self.config.rules, self.guard.resting, self.guard.arming.armed
+
+        def apply(pipeline: Pipeline) -> None:
+            pipeline.judge.configure(rules, resting)
+            pipeline.arm(armed, monotonic())
+
+        self.engine.tell(apply)
+
+    def _pass_on_areas(self) -> None:
+        areas = self.areas.all
+        self.engine.tell(lambda pipeline: pipeline.rearrange(pipeline.scene.calibration, areas))
+
+    def _forget_keyframes(self, times: list[Micros]) -> None:
+        if times:
+            self.engine.tell(lambda p: [p.storyboarding.board.forget(time, time) for time in times])

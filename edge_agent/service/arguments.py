@@ -1,0 +1,90 @@
+"""What each operation takes."""
+
+from typing import Annotated, Self
+
+from pydantic import AwareDatetime, Field, model_validator
+
+from edge_agent.domain.time import Micros
+from edge_agent.settings import AnyCase, Settings
+from edge_agent.store.alerts import PictureKind
+from edge_agent.store.filters import AlertFilter, Period, TubeFilter
+from edge_agent.synopsis.settings import Density
+
+Id = Annotated[str, Field(pattern=r"^[0-9a-f]{1,32}$")]
+Number = Annotated[int, Field(ge=0, le=2**53)]
+
+
+class Nothing(Settings):
+    pass
+
+
+class Page(Period):
+    limit: int = Field(50, ge=1, le=500)
+    cursor: str | None = Field(None, pattern=r"^-?[0-9]{1,18}_[0-9a-f]{1,18}$")
+    """The `next` of the previous page."""
+
+    @property
+    def before(self) -> tuple[Micros, str] | None:
+        time, _, name = (self.cursor or "").partition("_")
+        return (int(time), name) if name else None
+
+
+class AlertPage(AlertFilter, Page):
+    pass
+
+
+class TubePage(TubeFilter, Page):
+    pass
+
+
+class OneAlert(Settings):
+    alert: Id
+
+
+class Keep(OneAlert):
+    kept: bool = True
+
+
+class Snapshot(Settings):
+    """With no argument, the panorama as it is now."""
+
+    camera: Number | None = None
+    keyframe: Number | None = None
+    alert: Id | None = None
+    picture: PictureKind = "snapshot"
+
+    @model_validator(mode="after")
+    def _one_subject(self) -> Self:
+        if sum(subject is not None for subject in (self.camera, self.keyframe, self.alert)) > 1:
+            raise ValueError("give only one of camera, keyframe and alert")
+        return self
+
+
+class Synopsis(TubeFilter):
+    density: Annotated[Density, AnyCase] | None = None
+    seconds: float | None = Field(None, ge=1, le=3600)
+
+
+class OneJob(Settings):
+    job: Id
+
+
+class VideoPart(Settings):
+    video: Id
+    offset: Number = 0
+    sidecar: bool = False
+
+
+class Moment(Settings):
+    tube: Number
+    time: AwareDatetime | None = None
+
+
+class Snooze(Settings):
+    minutes: float = Field(60, ge=0, le=7 * 24 * 60)
+    weapons: bool = False
+
+
+class Erase(Period):
+    since: AwareDatetime
+    until: AwareDatetime

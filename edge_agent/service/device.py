@@ -1,0 +1,74 @@
+"""What the service needs from the running daemon."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from pathlib import Path
+from typing import Any, Literal, Protocol, TypeVar
+
+from edge_agent.domain.time import Micros
+from edge_agent.rules.settings import Areas
+from edge_agent.store.filters import TubeFilter
+from edge_agent.store.store import Store
+from edge_agent.store.videos import Kind, new_id
+
+T = TypeVar("T")
+Json = dict[str, Any]
+"""A result. JPEG and video content is `bytes`, which adapters send as base64."""
+
+
+@dataclass
+class Job:
+    """A synopsis to make. Its video takes the job's id."""
+
+    kind: Kind
+    wanted: TubeFilter
+    length: Json = field(default_factory=dict)
+    """`density` or `seconds`, in place of the configured ones."""
+    id: str = field(default_factory=new_id)
+    state: Literal["waiting", "running", "done", "failed"] = "waiting"
+    outcome: Json = field(default_factory=dict)
+
+    def report(self) -> Json:
+        return {"job": self.id, "kind": self.kind, "state": self.state, **self.outcome}
+
+
+class Device(Protocol):
+    """Call from the event loop. What cannot be done raises InputError."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def zone(self) -> tzinfo | None: ...
+
+    @property
+    def folder(self) -> Path: ...
+
+    def status(self) -> Json: ...
+
+    async def read(self, query: Callable[[Store], T]) -> T: ...
+
+    async def change(self, work: Callable[[Store], T]) -> T: ...
+
+    async def arm(self, armed: bool, source: str) -> None: ...
+
+    def snooze(self, duration: Micros, *, weapons: bool) -> None: ...
+
+    async def picture(self, camera: int | None) -> tuple[Micros, bytes]:
+        """The time and JPEG of one camera's view now, or of the panorama."""
+
+    async def aiming(self) -> Json: ...
+
+    async def calibrate(self) -> Json: ...
+
+    def areas(self) -> tuple[Areas, Areas]:
+        """Those from the configuration file, and those drawn on the page."""
+
+    async def draw(self, areas: Areas) -> None: ...
+
+    def submit(self, job: Job) -> None: ...
+
+    def job(self, name: str) -> Job | None: ...
+
+    async def erase(self, start: Micros, end: Micros) -> dict[str, int]: ...
