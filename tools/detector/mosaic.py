@@ -16,7 +16,14 @@ from tools.detector.teacher import DIMENSIONS
 SIDE = 224
 CELL = STRIDES[0]
 _SUBJECTS = {"person": 0.50, "gun": 0.15, "knife": 0.12, "pasted": 0.11, "close": 0.08, "any": 0.04}
-_STRETCHED = ("granada-", "web-knives", "rf-staged-guns", "rf-mixed-people", "rf-factory-cctv")
+_STRETCHED = (
+    "granada-",
+    "web-knives",
+    "rf-staged-guns",
+    "rf-mixed-people",
+    "rf-factory-cctv",
+    "squeezed-",
+)
 """Sources whose landscape pictures were squeezed into squares."""
 _SMALLEST_BOX = {PERSON: 16, GUN: 9, KNIFE: 9}
 

@@ -74,6 +74,7 @@ def collate(mosaics: list[Mosaic], device: torch.device) -> tuple[Tensor, Tensor
 
 def main(
     data: Path = DATA / "detection",
+    extra: Path | None = typer.Option(None, help="Another folder of data sets."),
     run: Path = RUNS / "detector",
     start: Path | None = typer.Option(None, help="Weights to begin a new run from."),
     steps: int = 40_000,
@@ -81,6 +82,7 @@ def main(
     rate: float = 3e-3,
     width: float = 0.5,
     distillation: float = typer.Option(2.0, help="Weight of the DINOv2 features, if cached."),
+    frozen_stem: bool = typer.Option(False, help="A third faster, once the stem has settled."),
     threads: int = 2,
     compiled: bool = typer.Option(True, help="Faster steps; needs a C++ compiler."),
 ) -> None:
@@ -90,7 +92,8 @@ def main(
     cv2.setNumThreads(0)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     features = dict(np.load(teacher.CACHE)) if distillation and teacher.CACHE.exists() else {}
-    mosaics = Mosaics(list(read_photos(data, "train")), features)
+    photos = [photo for folder in (data, extra) if folder for photo in read_photos(folder, "train")]
+    mosaics = Mosaics(photos, features)
     student = Student(width).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     if start:
         student.load_state_dict(torch.load(start, device))
@@ -111,6 +114,8 @@ def main(
         done = state["step"]
         for name, part in parts.items():
             part.load_state_dict(state[name])
+    if frozen_stem:
+        student.detector.stem.eval().requires_grad_(False)
     forward = torch.compile(student, disable=not compiled)
     criterion = torch.compile(detection_loss, disable=not compiled)
     history, began = [], time.process_time()
