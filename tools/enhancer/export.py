@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -11,13 +11,23 @@ import typer
 from torch import Tensor, nn
 
 from edge_agent.inference.manifest import Manifest
+from edge_agent.inference.model import Model
 from tools.enhancer.network import OUTPUT_GAIN, Contrast, Dcscn, Layer, load
 from tools.enhancer.patches import Patches, photographs
 from tools.paths import CHECKPOINTS, DATA, MODELS
-from tools.tflite import export
+from tools.tflite import export, run_torch
 
 _CALIBRATION_PATCHES = 14
 """Along each side of the one picture that sets the int8 ranges."""
+_PARITY_PATCHES = 16
+
+
+class Conversion(NamedTuple):
+    manifest: Manifest
+    parity: float
+    """Mean difference between the int8 and PyTorch results, in grey levels, on held-out patches."""
+    kmac_per_pixel: float
+    """Of the input."""
 
 
 def _layers(network: Dcscn) -> list[Layer]:
@@ -117,6 +127,22 @@ def quantise(network: Dcscn, patches: Patches, folder: Path) -> Manifest:
     )
 
 
+def export_checkpoint(
+    checkpoint: Path, folder: Path, calibration: Path = DATA / "sr" / "T91"
+) -> Conversion:
+    """Write `model.tflite` and `manifest.json`. `calibration` holds training photographs."""
+    network = load(checkpoint).eval()
+    training = list(photographs([calibration], validation=False))
+    held_out = list(photographs([calibration], validation=True)) or training
+    inputs = Patches(held_out, network.scale).draw(_PARITY_PATCHES, np.random.default_rng(0))[0]
+    wanted = [run_torch(network, patch[0])[0] for patch in inputs]
+    manifest = quantise(network, Patches(training, network.scale), folder)
+    model = Model(folder, "enhancer")
+    errors = np.subtract([model.run(patch[0])[0] for patch in inputs], wanted)
+    cost = manifest.gmac * 1e6 / (manifest.size[0] * manifest.size[1])
+    return Conversion(manifest, 255 * float(np.abs(errors).mean()), cost)
+
+
 def main(
     weights: Path = CHECKPOINTS / "enhancer.pt",
     out: Path = MODELS / "enhancer",
@@ -124,10 +150,8 @@ def main(
 ) -> None:
     """Write OUT/model.tflite and OUT/manifest.json."""
     cv2.setNumThreads(0)
-    network = load(weights)
-    patches = Patches(photographs([calibration], validation=False), network.scale)
-    manifest = quantise(network, patches, out)
-    print(f"{out}: {manifest.gmac * 1e6 / np.prod(manifest.size):.1f} kMAC per input pixel")
+    _, parity, cost = export_checkpoint(weights, out, calibration)
+    print(f"{out}: {cost:.1f} kMAC per input pixel; {parity:.2f} grey levels from PyTorch")
 
 
 if __name__ == "__main__":

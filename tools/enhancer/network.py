@@ -1,11 +1,14 @@
 """The enhancement network: a compact DCSCN that corrects bicubic interpolation of brightness."""
 
+import pickle
 from itertools import pairwise
 from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from edge_agent.domain.errors import InputError
 
 CHANNELS = (32, 32, 24, 16, 16, 16, 8)
 """Multiples of eight, which is what NEON and AVX kernels work in."""
@@ -86,7 +89,12 @@ class Dcscn(nn.Module):
 
 
 def load(path: Path) -> Dcscn:
-    weights = torch.load(path, "cpu")
-    network = Dcscn(round(len(weights["output.bias"]) ** 0.5))
-    network.load_state_dict(weights)
+    try:
+        weights = torch.load(path, "cpu", weights_only=True)
+        network = Dcscn(round(len(weights["output.bias"]) ** 0.5))
+        network.load_state_dict(weights)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except (pickle.UnpicklingError, EOFError, RuntimeError, LookupError, TypeError) as error:
+        raise InputError(f"{path}: not a checkpoint of the enhancer") from error
     return network
