@@ -18,6 +18,7 @@ from edge_agent.panorama.projection import transformed
 
 _SURELY_SAME = 0.8
 _SAME = 0.3
+_CLEAR_LEAD = 0.25
 _UNRELATED = 0.12
 """Shares of the detailed tiles that agree."""
 _FEWEST_TILES = 6
@@ -29,12 +30,11 @@ _LIGHT_CHANGE = 1.8
 @dataclass(frozen=True)
 class ViewChange:
     verdict: Literal["same", "moved", "unknown", "different"]
+    """Unknown when there is too little light or detail; different when the view is of elsewhere."""
     homography: np.ndarray | None = None
     """When moved: from pixels of the reference image to pixels of the current one."""
-
-    def moved(self, points: np.ndarray) -> np.ndarray:
-        """Where N x 2 points of the reference image are now."""
-        return points if self.homography is None else transformed(self.homography, points)
+    distance: float = 0.0
+    """When moved: how far on average, as a share of the picture's longer side."""
 
 
 def compare_view(reference_grey: np.ndarray, current_grey: np.ndarray) -> ViewChange:
@@ -52,13 +52,14 @@ def compare_view(reference_grey: np.ndarray, current_grey: np.ndarray) -> ViewCh
     for fit in fits(matches, 2 * max(sizes[0]) / SIDE):
         edge = outline(sizes[1], 2)
         moves = transformed(fit.homography, edge) - edge * np.divide(*sizes)
+        distance = float(np.linalg.norm(moves, axis=1).mean() / max(sizes[0]))
         aligned = likeness_under(fit.homography, (now, before), sizes)
         if (
-            np.linalg.norm(moves, axis=1).mean() > _LEAST_MOVE * max(sizes[0])
+            distance > _LEAST_MOVE
             and aligned.share >= max(0.5, still.share + 0.2)
             and aligned.alike >= max(2 * _FEWEST_TILES, 1.3 * still.alike)
         ):
-            return ViewChange("moved", fit.homography)
+            return ViewChange("moved", fit.homography, distance)
 
     if still.compared < _FEWEST_TILES:
         return ViewChange("unknown")
@@ -66,6 +67,25 @@ def compare_view(reference_grey: np.ndarray, current_grey: np.ndarray) -> ViewCh
         return ViewChange("same")
     unsure = still.share > _UNRELATED or _lit_differently(before, now)
     return ViewChange("unknown" if unsure else "different")
+
+
+def swapped_feeds(
+    references: Sequence[np.ndarray], images: Sequence[np.ndarray | None]
+) -> dict[int, int]:
+    """For each feed that now shows another camera's reference view, that camera.
+
+    Ask this before `compare_view`, to which an overlapping neighbour can look like a large move.
+    """
+    known = [small_grey(reference) for reference in references]
+    swaps = {}
+    for feed, image in enumerate(images):
+        if image is None or flaw(now := small_grey(image)):
+            continue
+        found = [likeness(before, small_grey(now, size_of(before))) for before in known]
+        shares = [each.share * (each.compared >= _FEWEST_TILES) for each in found]
+        if max(shares) >= max(_SAME, shares[feed] + _CLEAR_LEAD):
+            swaps[feed] = int(np.argmax(shares))
+    return swaps
 
 
 def still_fits(calibration: Calibration, images: Sequence[np.ndarray | None]) -> bool | None:

@@ -61,6 +61,13 @@ class Layer:
         drawn = sampled(image, self._table)
         return cv2.multiply(drawn, self._gain, drawn, 1 / _UNIT_GAIN) if corrections else drawn
 
+    def drawn_at(self, points: np.ndarray) -> np.ndarray:
+        """Where points of the camera's picture were on the canvas, corrections included."""
+        calibrated = moved = self.placement.to_panorama(points)
+        for _ in range(4 if points.size else 0):
+            moved = calibrated - sum(field_at(c.shift, c.region, moved) for c in self._corrections)
+        return moved * self._scale
+
     def _tabulate(self, source: Size) -> None:
         nodes, gain = self._nodes, np.ones((*self._nodes.shape[:2], 3), np.float32)
         for correction in self._corrections:

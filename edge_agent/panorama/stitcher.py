@@ -71,6 +71,10 @@ class Stitcher:
             cv2.copyTo(opaque, layer.mask, canvases[camera][layer.box.slices])
         return canvases
 
+    def drawn_at(self, camera: int, points: np.ndarray) -> np.ndarray:
+        """Where rows x columns x 2 points of a camera were in the last panorama."""
+        return self._layers[camera].drawn_at(points)
+
     def _draw(self, images: Images) -> Iterator[tuple[int, np.ndarray, Splice | None]]:
         """Each camera that is online, its layer's pixels, and its splice with the one before."""
         if len(images) != len(self._layers):

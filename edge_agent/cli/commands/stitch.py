@@ -7,6 +7,8 @@ import typer
 
 from edge_agent.domain.errors import InputError
 
+_MOST_IMAGES = 12
+
 
 def command(
     images: Annotated[
@@ -28,16 +30,23 @@ def command(
     encoders = {".png": encode_png, ".jpg": encode_jpeg, ".jpeg": encode_jpeg}
     if len(images) < 2:
         raise InputError(f"{images[0]}: a panorama needs at least two images")
+    if len(images) > _MOST_IMAGES:
+        raise InputError(f"{len(images)} images were given; the most is {_MOST_IMAGES}")
     if out.is_dir() or out.suffix.lower() not in encoders:
         raise InputError(f"{out}: --out must name a .png or .jpg file")
+    layer_paths = [layers / f"{index}.png" for index in range(len(images))] if layers else []
+    taken = {path.resolve() for path in images}
+    for path in (out, *layer_paths):
+        if path.resolve() in taken:
+            raise InputError(f"{path}: this would overwrite an input, or another output")
+        taken.add(path.resolve())
     views = [read_image(path) for path in images]
     calibration = calibrate([[view] for view in views], [str(path) for path in images])
     model = shipped_generator() if network else None
     stitcher = Stitcher(calibration, model, gmac_per_second=float("inf"))
     files = {out: encoders[out.suffix.lower()](stitcher.compose(views, 0))}
     if layers:
-        for index, layer in enumerate(stitcher.layers(views)):
-            files[layers / f"{index}.png"] = encode_png(layer)
+        files.update(zip(layer_paths, map(encode_png, stitcher.layers(views)), strict=True))
     for path, content in files.items():
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
