@@ -35,10 +35,33 @@ def homography_layers(images: Sequence[np.ndarray]) -> list[np.ndarray]:
 def feathered(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Two BGRA layers, cross-faded over the whole of their overlap."""
     share = feathering(first[..., 3] > 0, second[..., 3] > 0)
-    return cv2.blendLinear(first, second, 1 - share, share)[..., :3]
+    return cross_faded(first, second, share)[..., :3]
+
+
+def cross_faded(first: np.ndarray, second: np.ndarray, share: np.ndarray) -> np.ndarray:
+    return cv2.blendLinear(first, second, 1 - share, share)
 
 
 def opencv_stitcher(images: Sequence[np.ndarray]) -> cv2.Stitcher | None:
     """With its default settings, calibrated; None if it cannot join the images."""
     stitcher = cv2.Stitcher.create()
     return stitcher if stitcher.estimateTransform(images) == cv2.STITCHER_OK else None
+
+
+def opencv_layers(stitcher: cv2.Stitcher, images: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """BGRA layers from its cameras and its spherical warp, which it does not itself give out."""
+    cameras, scale = stitcher.cameras(), stitcher.workScale()
+    focal = float(np.median([camera.focal for camera in cameras]))
+    warper = cv2.PyRotationWarper("spherical", focal / scale)
+    warped = {}
+    for camera, index in zip(cameras, stitcher.component(), strict=True):
+        lens = (np.diag([1 / scale, 1 / scale, 1]) @ camera.K()).astype(np.float32)
+        opaque = cv2.cvtColor(images[index], cv2.COLOR_BGR2BGRA)
+        corner, layer = warper.warp(opaque, lens, camera.R, cv2.INTER_LINEAR, cv2.BORDER_CONSTANT)
+        layer[layer[..., 3] < 255] = 0
+        warped[Box(0, 0, *size_of(layer)).moved(*corner)] = layer
+    canvas = Box.enclosing(warped)
+    layers = [np.zeros((int(canvas.height), int(canvas.width), 4), np.uint8) for _ in warped]
+    for whole, (box, layer) in zip(layers, warped.items(), strict=True):
+        whole[box.moved(-canvas.left, -canvas.top).slices] = layer
+    return layers

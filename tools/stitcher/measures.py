@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from edge_agent.panorama.matching import find_features, match
 from edge_agent.domain.geometry import size_of
+from edge_agent.panorama.matching import find_features, match
 
 _WINDOW = 7
 _MATCHED = 3.0

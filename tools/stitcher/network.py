@@ -1,8 +1,11 @@
 """The generator and discriminator of the panoramic GAN, made small enough for a Raspberry Pi."""
 
+from pathlib import Path
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.utils import parametrize
 from torch.nn.utils.parametrizations import weight_norm
 
 _REACH = 4
@@ -79,9 +82,7 @@ def _head() -> nn.Sequential:
     for feature in range(2):
         second.weight.data[feature, feature] = -0.15
         second.weight.data[feature, feature, 1, 1] = 1.6
-    return nn.Sequential(
-        weight_norm(first), PReLU(8, 0.9), weight_norm(second), PReLU(2, 0.9)
-    )
+    return nn.Sequential(weight_norm(first), PReLU(8, 0.9), weight_norm(second), PReLU(2, 0.9))
 
 
 class Generator(nn.Module):
@@ -108,6 +109,16 @@ class Generator(nn.Module):
         x = self.up_eighth(eighth + functional.interpolate(self.sixteenth(eighth), scale_factor=2))
         x = self.up_quarter(quarter + functional.interpolate(x, scale_factor=2))
         return self.flow(x), self.mask(x)
+
+
+def load(checkpoint: Path) -> Generator:
+    """With the weight normalisation folded into plain weights."""
+    network = Generator()
+    network.load_state_dict(torch.load(checkpoint))
+    for module in list(network.modules()):
+        if parametrize.is_parametrized(module):
+            parametrize.remove_parametrizations(module, "weight")
+    return network.eval()
 
 
 class Discriminator(nn.Module):

@@ -110,7 +110,7 @@ def train(steps: int, state_path: Path, out: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=14_000)
+    parser.add_argument("--steps", type=int, default=11_000)
     parser.add_argument("--state", type=Path, default=RUNS / "stitcher/state.pt")
     parser.add_argument("--out", type=Path, default=CHECKPOINTS / "stitcher.pt")
     options = parser.parse_args()
