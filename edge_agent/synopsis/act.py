@@ -58,8 +58,8 @@ class Act:
         for frame in range(self.frames):
             while waiting and waiting[-1].frame == frame:
                 actors += [
-                    Actor(strand, Cutouts(strand, stage, source, enhancement))
-                    for strand in strands(waiting.pop(), stage.size)
+                    Actor(s, Cutouts(s.member.course, s.times, stage, source, enhancement))
+                    for s in strands(waiting.pop(), stage.size)
                 ]
             actors = [actor for actor in actors if frame < actor.end and self._goes(actor, frame)]
             picture = backdrop.picture(frame, [actor.time for actor in actors])

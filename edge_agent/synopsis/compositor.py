@@ -66,13 +66,9 @@ class Compositor:
 
     def _paint(self, picture: np.ndarray, actor: Actor, cutout: Cutout) -> np.ndarray:
         """Returns the part of the cover that it touched."""
-        left, top = round(actor.centre[0] + cutout.left), round(actor.centre[1] + cutout.top)
-        height, width = cutout.alpha.shape
-        x0, x1 = max(0, left), max(0, min(self._size[0], left + width))
-        y0, y1 = max(0, top), max(0, min(self._size[1], top + height))
-        cover, ground = self._cover[y0:y1, x0:x1], picture[y0:y1, x0:x1]
+        there, own = cutout.areas(actor.centre, self._size)
+        cover, ground = self._cover[there], picture[there]
         if cover.size:
-            own = np.s_[y0 - top : y1 - top, x0 - left : x1 - left]
             alpha = cutout.alpha[own] if actor.opacity == 1 else cutout.alpha[own] * actor.opacity
             weight = cv2.scaleAdd(alpha * cover, -_SEE_THROUGH, alpha)
             cv2.blendLinear(cutout.image[own], ground, weight, 1 - weight, ground)

@@ -1,20 +1,21 @@
 """Streaming one strand's pixels from the store. Only the samples that are shown are decoded."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from edge_agent.domain.geometry import size_of
+from edge_agent.domain.geometry import Size, size_of
 from edge_agent.domain.time import SECOND, Micros
 from edge_agent.domain.tube import DamagedTube, Sample, TubeSource
 from edge_agent.media.images import decode_image
+from edge_agent.synopsis.course import Course
 from edge_agent.synopsis.enhancement import Enhancement
-from edge_agent.synopsis.matte import Matte
+from edge_agent.synopsis.matte import Matte, feathered
 from edge_agent.synopsis.stage import Stage
-from edge_agent.synopsis.strand import Strand
 
+Area = tuple[slice, slice]
 _WORTH_SEEKING = 10 * SECOND
 _MOST_BAD_SAMPLES = 4
 """The last good cut-out stands in for this many unreadable ones in a row."""
@@ -28,19 +29,34 @@ class Cutout(NamedTuple):
     top: float
     """Where it lies relative to the centre of the smooth box, which it follows between samples."""
 
+    def areas(self, centre: Sequence[float], stage: Size) -> tuple[Area, Area]:
+        """The part of the stage that it covers, and its own part that lies there."""
+        left, top = round(centre[0] + self.left), round(centre[1] + self.top)
+        height, width = self.alpha.shape
+        x0, y0 = max(0, left), max(0, top)
+        x1, y1 = max(x0, min(stage[0], left + width)), max(y0, min(stage[1], top + height))
+        own = slice(y0 - top, y1 - top), slice(x0 - left, x1 - left)
+        return (slice(y0, y1), slice(x0, x1)), own
+
 
 class Cutouts:
     """Reading raises DamagedTube once the strand cannot go on."""
 
     def __init__(
-        self, strand: Strand, stage: Stage, source: TubeSource, enhancement: Enhancement | None
+        self,
+        course: Course,
+        times: np.ndarray,
+        stage: Stage,
+        source: TubeSource,
+        enhancement: Enhancement | None = None,
     ) -> None:
-        self._course = strand.member.course
+        """`times` are the source times of the strand's frames."""
+        self._course = course
         self._stage = stage
         self._source = source
-        self._enhancement = enhancement if strand.tube.rules else None
-        self._wanted: list[int] = self._course.nearest(strand.times).tolist()
-        self._matte = Matte(whole_patch=bool(strand.tube.rules - {"intrusion", "loitering"}))
+        self._enhancement = enhancement if course.tube.rules else None
+        self._wanted: list[int] = course.nearest(times).tolist()
+        self._matte = Matte(generous="weapon" in course.tube.rules)
         self._samples: Iterator[Sample] = iter(())
         self._sample: Sample | None = None
         self._index = -1
@@ -79,12 +95,10 @@ class Cutouts:
             raise ValueError("an empty cut-out")
         image = self._sharpened(decode_image(sample.image), sample)
         mask = decode_image(sample.mask, cv2.IMREAD_GRAYSCALE)
-        box = sample.box.moved(-patch.left, -patch.top)
-        box = box.scaled(mask.shape[1] / patch.width, mask.shape[0] / patch.height)
-        alpha = self._matte.alpha(mask, box, size_of(image))
-        image, alpha, left, top = self._stage.project(sample, image, alpha)
+        mask = self._matte.steady(mask, size_of(image))
+        image, mask, left, top = self._stage.project(sample, image, mask)
         x0, y0, x1, y1 = self._course.boxes[self._index].tolist()
-        return Cutout(image, alpha * np.float32(1 / 255), left - (x0 + x1) / 2, top - (y0 + y1) / 2)
+        return Cutout(image, feathered(mask), left - (x0 + x1) / 2, top - (y0 + y1) / 2)
 
     def _sharpened(self, image: np.ndarray, sample: Sample) -> np.ndarray:
         """Enlarged by the network if it would otherwise be stretched, and the cap allows."""

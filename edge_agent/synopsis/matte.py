@@ -1,65 +1,42 @@
-"""Turning background subtraction's ragged masks into steady, soft ones."""
-
-from functools import cache
+"""Turning the stored masks, which are hard and may flicker, into steady, soft ones."""
 
 import cv2
 import numpy as np
 
-from edge_agent.domain.geometry import Box, Size, size_of
+from edge_agent.domain.geometry import Size, size_of
 
-_LEAST_COVER = 0.15
-"""A mask that fills less of its box has lost the object, for instance to the background model."""
-_MEMORY = 0.7
-"""How opaque a piece stays for one more sample after the mask loses it."""
+_MEMORY = 0.3
+"""How much of a piece stays for one more sample after the mask loses it."""
+_GAIN = 1.45 / 255
+"""Moves the feathering outwards, so that it falls on the surroundings and not on the object."""
+_HELD_REACH = 0.08
+"""Of the cut-out's height."""
 
 
 class Matte:
     """For the samples of one tube, in order."""
 
-    def __init__(self, *, whole_patch: bool) -> None:
-        """Beyond the box lie shadows and passers-by, but also a held weapon: hence the choice."""
-        self._whole_patch = whole_patch
+    def __init__(self, *, generous: bool) -> None:
+        """A generous matte also shows what is close by: a mask easily loses a thin, dark weapon."""
+        self._generous = generous
         self._last: np.ndarray | None = None
 
-    def alpha(self, mask: np.ndarray, box: Box, size: Size) -> np.ndarray:
-        """An 8-bit alpha of this size. The box is in the mask's pixels."""
-        solid = self._solid(mask, box)
-        if cv2.countNonZero(solid) < _LEAST_COVER * box.area:
-            solid |= self._remembered(solid) if self._last is not None else _oval(solid, box)
-        steady = solid
-        if self._last is not None:
-            steady = cv2.max(solid, cv2.convertScaleAbs(self._remembered(solid), alpha=_MEMORY))
-        self._last = solid
-        if size_of(steady) != size:
-            steady = cv2.resize(steady, size)
-        feather = 3 + 2 * (size[1] // 128)
-        # Grown first, so that the feathering falls on the surroundings and not on the object.
-        grown = cv2.dilate(steady, _square(feather))
-        return cv2.blur(grown, (feather, feather), borderType=cv2.BORDER_CONSTANT)
-
-    def _remembered(self, like: np.ndarray) -> np.ndarray:
-        assert self._last is not None
-        return cv2.resize(self._last, size_of(like), interpolation=cv2.INTER_NEAREST)
-
-    def _solid(self, mask: np.ndarray, box: Box) -> np.ndarray:
-        """Without specks, cracks or holes."""
-        near = box.grown(0.15 * box.width + 1, 0.04 * box.height + 1)
-        inside = np.s_[:, :] if self._whole_patch else near.slices
-        solid = np.zeros(mask.shape, np.uint8)
-        if mask[inside].size:
-            crack = 3 + 2 * round(box.height / 48)
-            closed = cv2.morphologyEx(mask[inside], cv2.MORPH_CLOSE, _square(crack))
-            outlines, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-            pieces = [piece for piece in outlines if cv2.contourArea(piece) >= 0.003 * box.area]
-            cv2.drawContours(solid[inside], pieces, -1, (255,), cv2.FILLED)
-        return solid
+    def steady(self, mask: np.ndarray, size: Size) -> np.ndarray:
+        """An 8-bit mask of this size."""
+        if size_of(mask) != size:
+            mask = cv2.resize(mask, size)
+        if self._generous:
+            reach = 1 + 2 * round(_HELD_REACH * size[1])
+            mask = cv2.dilate(mask, np.ones((reach, reach), np.uint8))
+        last, self._last = self._last, mask
+        if last is None:
+            return mask
+        last = cv2.resize(last, size, interpolation=cv2.INTER_NEAREST)
+        return cv2.addWeighted(mask, 1, last, _MEMORY, 0)
 
 
-@cache
-def _square(side: int) -> np.ndarray:
-    return np.ones((side, side), np.uint8)
-
-
-def _oval(like: np.ndarray, box: Box) -> np.ndarray:
-    sides = 1.15 * box.width, 1.1 * box.height
-    return cv2.ellipse(np.zeros_like(like), (box.centre, sides, 0), (255,), cv2.FILLED)
+def feathered(mask: np.ndarray) -> np.ndarray:
+    """Alpha from 0 to 1."""
+    side = 3 + 2 * (len(mask) // 160)
+    soft = cv2.blur(mask, (side, side), borderType=cv2.BORDER_CONSTANT)
+    return np.minimum(soft * np.float32(_GAIN), 1)

@@ -47,14 +47,14 @@ class Stage:
         return patch.scaled(self.scale, self.scale)
 
     def project(
-        self, sample: Sample, image: np.ndarray, alpha: np.ndarray
+        self, sample: Sample, image: np.ndarray, mask: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, int, int]:
-        """The sample's cut-out and its alpha as they lie on the stage, with their left and top."""
+        """The sample's cut-out and its mask as they lie on the stage, with their left and top."""
         if self.calibration.joined:
             bgra = cv2.cvtColor(image, cv2.COLOR_BGR2BGRA)
-            bgra[..., 3] = alpha
+            bgra[..., 3] = mask
             bgra, x, y = self.calibration.warp_patch(sample.camera, bgra, sample.patch, self.scale)
             return cv2.cvtColor(bgra, cv2.COLOR_BGRA2BGR), bgra[..., 3], x, y
         left, top, right, bottom = map(round, self.outline(sample))
         size = max(1, right - left), max(1, bottom - top)
-        return resized(image, size), resized(alpha, size), left, top
+        return resized(image, size), resized(mask, size), left, top

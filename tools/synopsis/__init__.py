@@ -1,1 +1,1 @@
-"""Benchmarks of synopsis scheduling and assembly."""
+"""Measuring synopses: their length, overlap and masks, and what they cost to make."""

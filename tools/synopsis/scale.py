@@ -1,53 +1,43 @@
 """How scheduling time and assembly memory grow with the number of tubes."""
 
-import resource
+import multiprocessing
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
-import typer
+import psutil
 
 from edge_agent.domain.time import elapsed_text
-from edge_agent.panorama.calibration import Calibration
 from edge_agent.synopsis.make import make_synopsis
-from edge_agent.synopsis.schedule import schedule
-from edge_agent.synopsis.settings import RATE, SynopsisSettings
-from edge_agent.synopsis.stage import Stage
+from edge_agent.synopsis.settings import SynopsisSettings
 from tools.synopsis.walkers import street
 
-app = typer.Typer(add_completion=False, help=__doc__)
+
+class _Enough(Exception):
+    pass
 
 
-def _peak() -> str:
-    return f"peak resident memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB"
+def scale_figures(tubes: int, frames: int) -> dict[str, float]:
+    """Schedule made-up tubes at 1280x720 and draw some frames, in a process like the worker."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as worker:
+        return worker.submit(_measure, tubes, frames).result()
 
 
-@app.command()
-def scheduling(counts: list[int]) -> None:
-    """Time everything from trajectories to the schedule, for each number of made-up tubes."""
-    for count in counts:
-        source = street(count)
-        size = source.sizes["main"]
-        stage = Stage("main", Calibration.from_bytes(source.calibration("main")), size)
-        began = time.process_time()
-        courses = [stage.course(tube, source) for tube in source.tubes]
-        slots = schedule(courses, size[0], SynopsisSettings())
-        spent = time.process_time() - began
-        seconds = max(slot.frame + len(slot.part.frames) for slot in slots) / RATE
-        print(f"{count} tubes, {len(slots)} parts: {spent:.1f} CPU seconds;", end=" ")
-        print(f"{seconds:.0f} s of synopsis; {_peak()}")
-
-
-@app.command()
-def assembly(count: int) -> None:
-    """Make a whole 1280x720 synopsis of this many made-up tubes."""
+def _measure(tubes: int, frames: int) -> dict[str, float]:
     cv2.setNumThreads(0)
-    source = street(count)
-    print(f"before: {_peak()}")
-    began = time.process_time()
-    with tempfile.TemporaryDirectory() as folder:
-        synopsis = make_synopsis(
+    source, times = street(tubes), list[float]()
+    before, began = psutil.Process().memory_info().rss >> 20, time.process_time()
+
+    def progress(_: float) -> None:
+        times.append(time.process_time())
+        if len(times) == frames:
+            raise _Enough
+
+    with tempfile.TemporaryDirectory() as folder, suppress(_Enough):
+        make_synopsis(
             source.tubes,
             source,
             Path(folder) / "synopsis.mp4",
@@ -55,11 +45,12 @@ def assembly(count: int) -> None:
             period=(0, source.tubes[-1].end),
             clock=elapsed_text,
             generator=None,
+            progress=progress,
         )
-        sidecar = (Path(folder) / "synopsis.json").stat().st_size
-    print(f"{count} tubes: {synopsis.seconds:.0f} s of synopsis; {synopsis.figures}")
-    print(f"{time.process_time() - began:.1f} CPU seconds; sidecar {sidecar >> 10} kB; {_peak()}")
-
-
-if __name__ == "__main__":
-    app()
+    status = Path("/proc/self/status").read_text()  # getrusage would count the parent's peak too
+    peak = int(status.split("VmHWM:")[1].split()[0]) >> 10
+    return {
+        "CPU seconds to the first frame": times[0] - began,
+        "MB resident before": before,
+        "MB at the peak": peak,
+    }
