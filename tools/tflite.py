@@ -8,12 +8,10 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-import litert_torch
 import numpy as np
 import torch
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.tools import flatbuffer_utils
-from ai_edge_quantizer import quantizer, recipe
 
 from edge_agent.inference.manifest import MANIFEST_FILE, MODEL_FILE, Manifest, Task
 
@@ -22,7 +20,9 @@ Inputs = Sequence[np.ndarray]
 _OP = schema.BuiltinOperator
 
 
-class _ChannelsLast(torch.nn.Module):
+class ChannelsLast(torch.nn.Module):
+    """The network with the layout of a converted model."""
+
     def __init__(self, network: torch.nn.Module) -> None:
         super().__init__()
         self.network = network
@@ -33,7 +33,7 @@ class _ChannelsLast(torch.nn.Module):
         return tuple(out.permute(0, 2, 3, 1) if out.ndim == 4 else out for out in outputs)
 
 
-def _batch(image: np.ndarray) -> np.ndarray:
+def as_batch(image: np.ndarray) -> np.ndarray:
     real = image / 255 if image.dtype == np.uint8 else image
     return real.astype(np.float32).reshape(1, *image.shape[:2], -1)
 
@@ -41,7 +41,7 @@ def _batch(image: np.ndarray) -> np.ndarray:
 def run_torch(network: torch.nn.Module, *images: np.ndarray) -> list[np.ndarray]:
     """What `Model.run` should give for these inputs."""
     with torch.inference_mode():
-        outputs = _ChannelsLast(network)(*(torch.from_numpy(_batch(image)) for image in images))
+        outputs = ChannelsLast(network)(*(torch.from_numpy(as_batch(image)) for image in images))
     return [output[0].numpy() for output in outputs]
 
 
@@ -56,17 +56,21 @@ def export(
     **manifest_fields: Any,
 ) -> Manifest:
     """Write the folder. The examples, all of one size, set the int8 ranges."""
-    first = tuple(torch.from_numpy(_batch(image)) for image in examples[0])
+    import litert_torch  # takes seconds, and running in PyTorch does not need it
+
+    first = tuple(torch.from_numpy(as_batch(image)) for image in examples[0])
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / MODEL_FILE
-        litert_torch.convert(_ChannelsLast(network).eval(), first).export(str(path))
-        content = _quantise(path, examples) if int8 else path.read_bytes()
-    model = flatbuffer_utils.read_model_from_bytearray(bytearray(content))
+        litert_torch.convert(ChannelsLast(network).eval(), first).export(str(path))
+        model = _read(path.read_bytes())
     _order_as_signed(model)
+    if int8:
+        model = _quantised(model, network, examples)
+        _order_as_signed(model)
     if resizable:
         _free_upsampling(model)
     _drop_names(model)
-    content = bytes(flatbuffer_utils.convert_object_to_bytearray(model))
+    content = _written(model)
     manifest = Manifest(
         task=task,
         sha256=hashlib.sha256(content).hexdigest(),
@@ -81,11 +85,40 @@ def export(
     return manifest
 
 
-def _quantise(path: Path, examples: Sequence[Inputs]) -> bytes:
-    job = quantizer.Quantizer(str(path))
-    job.load_quantization_recipe(recipe.static_wi8_ai8())
-    data = [{f"args_{i}": _batch(image) for i, image in enumerate(inputs)} for inputs in examples]
-    return bytes(job.quantize(job.calibrate({"serving_default": data})).quantized_model)
+def _read(content: bytes) -> Any:
+    return flatbuffer_utils.read_model_from_bytearray(bytearray(content))
+
+
+def _written(model: Any) -> bytes:
+    return bytes(flatbuffer_utils.convert_object_to_bytearray(model))
+
+
+def _quantised(model: Any, network: torch.nn.Module, examples: Sequence[Inputs]) -> Any:
+    from ai_edge_quantizer import quantizer, recipe
+
+    def job() -> Any:
+        return quantizer.Quantizer(bytearray(_written(model)), recipe.static_wi8_ai8())
+
+    data = [{f"args_{i}": as_batch(image) for i, image in enumerate(inputs)} for inputs in examples]
+    ranges = job().calibrate({"serving_default": data}, num_threads=torch.get_num_threads())
+    # Calibration averages each example's extremes, which would cap a rare high score.
+    graph, runs = model.subgraphs[0], (run_torch(network, *inputs) for inputs in examples)
+    extremes = np.array([[(out.min(), out.max()) for out in outputs] for outputs in runs])
+    for position, index in enumerate(graph.outputs):
+        limits = ranges[graph.tensors[index].name.decode()]
+        limits["min"] = np.full_like(limits["min"], extremes[:, position].min())
+        limits["max"] = np.full_like(limits["max"], extremes[:, position].max())
+    # The runtime has an int8 leaky ReLU, but the quantiser would leave it in floating point.
+    # So it passes as GELU, which is quantised in the same way.
+    codes = model.operatorCodes
+    leaky = [i for i, code in enumerate(codes) if code.builtinCode == _OP.LEAKY_RELU]
+    for index in leaky:
+        codes[index].builtinCode = _OP.GELU
+    result = _read(job().quantize(ranges).quantized_model)
+    for index in leaky:
+        result.operatorCodes[index].builtinCode = _OP.LEAKY_RELU
+        result.operatorCodes[index].version = 2
+    return result
 
 
 def _code(model: Any, operator: Any) -> int:

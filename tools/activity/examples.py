@@ -8,14 +8,9 @@ import numpy as np
 from edge_agent.domain.errors import InputError
 from edge_agent.domain.geometry import Size
 from edge_agent.domain.time import SECOND
-from edge_agent.keyframes.footage import numbered, sampled
-from edge_agent.media.decoding import VideoFile
-from edge_agent.media.images import read_image
-from edge_agent.media.pictures import ArrayPicture
 from edge_agent.perception.activity import network_input
+from tools.pictures import IMAGES, VIDEOS, files_under, frames
 
-_IMAGES = (".jpg", ".jpeg", ".png", ".webp", ".bmp")
-_VIDEOS = (".mp4", ".mov", ".mkv", ".avi", ".webm", ".mpg", ".mpeg", ".m4v", ".ts")
 _PERIOD = SECOND // 5
 
 
@@ -43,21 +38,13 @@ def read_examples(folder: Path, size: Size, classes: tuple[str, ...] | None = No
     for name in names:
         if name not in classes:
             raise InputError(f"{folder / name}: not one of the trained activities")
-        frames = [
-            frame for path in sorted((folder / name).rglob("*")) for frame in _read(path, size)
+        found = [
+            network_input(picture, size)
+            for path in files_under(folder / name, IMAGES + VIDEOS)
+            for picture in frames(path, _PERIOD)
         ]
-        if not frames:
+        if not found:
             raise InputError(f"{folder / name}: no clips or images")
-        images += frames
-        labels += [classes.index(name)] * len(frames)
+        images += found
+        labels += [classes.index(name)] * len(found)
     return Examples(classes, np.array(images), np.array(labels))
-
-
-def _read(path: Path, size: Size) -> list[np.ndarray]:
-    suffix = "" if path.name.startswith(".") else path.suffix.lower()
-    if suffix in _IMAGES:
-        return [network_input(ArrayPicture(read_image(path)), size)]
-    if suffix in _VIDEOS:
-        with VideoFile(path) as video:
-            return [network_input(one.picture, size) for one in sampled(numbered(video), _PERIOD)]
-    return []

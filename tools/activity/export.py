@@ -30,8 +30,8 @@ def save_checkpoint(network: ActivityNetwork, examples: Examples, path: Path) ->
         torch.save(content, partial)
 
 
-def export_checkpoint(checkpoint: Path, folder: Path, *, int8: bool = True) -> Manifest:
-    """Write `model.tflite` and `manifest.json` into the folder."""
+def load_checkpoint(checkpoint: Path) -> tuple[ActivityNetwork, tuple[str, ...], np.ndarray]:
+    """The network, its classes, and the frames that were saved with it."""
     try:
         content = torch.load(checkpoint, map_location="cpu", weights_only=True)
         classes, images = content["classes"], content["calibration"].numpy()
@@ -41,5 +41,11 @@ def export_checkpoint(checkpoint: Path, folder: Path, *, int8: bool = True) -> M
         raise InputError(f"{checkpoint}: {error.strerror}") from error
     except (pickle.UnpicklingError, EOFError, RuntimeError, LookupError, TypeError) as error:
         raise InputError(f"{checkpoint}: not a checkpoint of an activity network") from error
+    return network.eval(), classes, images
+
+
+def export_checkpoint(checkpoint: Path, folder: Path) -> Manifest:
+    """Write the int8 `model.tflite` and `manifest.json` into the folder."""
+    network, classes, images = load_checkpoint(checkpoint)
     examples = [[image] for image in images]
-    return tflite.export(network.eval(), examples, folder, "activity", int8=int8, classes=classes)
+    return tflite.export(network, examples, folder, "activity", classes=classes)

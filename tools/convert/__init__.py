@@ -1,0 +1,1 @@
+"""PyTorch weights to TFLite, ONNX and TensorRT."""
