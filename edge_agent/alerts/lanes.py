@@ -12,7 +12,7 @@ from edge_agent.domain.alert import URGENCY, Alert
 from edge_agent.domain.time import DAY, SECOND
 
 _MOST_PENDING = 20_000
-_RETRY_SECONDS = (1.0, 120.0)
+RETRY_SECONDS = (1.0, 120.0)
 _SNAPSHOT_LIFE_SECONDS = 30 * DAY // SECOND
 
 
@@ -49,9 +49,9 @@ class Lane(ABC):
                 wait = 1.0 if self.pending else None
             except SendError as error:
                 self.problem, self.refused = str(error), False
-                wait = pause = min(max(2 * pause, _RETRY_SECONDS[0]), _RETRY_SECONDS[1])
-                await asyncio.sleep(_RETRY_SECONDS[0])
-                wait -= _RETRY_SECONDS[0]
+                wait = pause = min(max(2 * pause, RETRY_SECONDS[0]), RETRY_SECONDS[1])
+                await asyncio.sleep(RETRY_SECONDS[0])
+                wait -= RETRY_SECONDS[0]
             with suppress(TimeoutError):  # a new alert is a reason to try again early
                 await asyncio.wait_for(self._wake.wait(), wait)
 

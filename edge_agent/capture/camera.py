@@ -14,7 +14,7 @@ from edge_agent.domain.pace import Pace
 from edge_agent.domain.time import SECOND, Micros
 
 _log = logging.getLogger(__name__)
-_OFFLINE_AFTER = 7 * SECOND
+OFFLINE_AFTER = 7 * SECOND
 _FIRST_PICTURE_WITHIN = 20 * SECOND
 _RETRY = (SECOND, 15 * SECOND)
 
@@ -48,7 +48,7 @@ class Camera:
             return "finished"
         if self._heard is None:
             return "starting" if self.now() - self.origin < _FIRST_PICTURE_WITHIN else "offline"
-        quiet = self.now() - self._heard > _OFFLINE_AFTER and self.is_live
+        quiet = self.now() - self._heard > OFFLINE_AFTER and self.is_live
         return "offline" if quiet else "online"
 
     @property

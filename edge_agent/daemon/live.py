@@ -35,12 +35,25 @@ class Live:
 
     async def picture(self, camera: int | None) -> tuple[Micros, bytes]:
         async with self._busy:
-            if monotonic() - self._made.get(camera, (-SECOND, b""))[0] > _FRESH_FOR:
-                frames = await self._engine.frames()
+            made = self._made
+            if monotonic() - made.get(camera, (-SECOND, b""))[0] > _FRESH_FOR:
+                frames = await self._frames()
                 calibration = await self._engine.ask(lambda p: p.scene.calibration)
                 jpeg = await asyncio.to_thread(self._draw, frames, calibration, camera)
-                self._made[camera] = monotonic(), jpeg
-            return self._made[camera]
+                made[camera] = monotonic(), jpeg
+            return made[camera]
+
+    async def _frames(self) -> Pairing:
+        """Just after the start or a change of masks, the first frame may be moments away."""
+        for _ in range(10):
+            if any(frames := await self._engine.frames()):
+                break
+            await asyncio.sleep(0.1)
+        return frames
+
+    def forget(self) -> None:
+        """A mask has changed."""
+        self._made = {}
 
     def _draw(self, frames: Pairing, calibration: Calibration, camera: int | None) -> bytes:
         if camera is None:

@@ -120,6 +120,7 @@ class Parts:
 
     def _pass_on_areas(self) -> None:
         areas = self.areas.all
+        self.live.forget()
         self.engine.tell(lambda pipeline: pipeline.rearrange(pipeline.scene.calibration, areas))
 
     def _forget_keyframes(self, times: list[Micros]) -> None:

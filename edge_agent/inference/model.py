@@ -1,6 +1,9 @@
 """Running a TFLite network through XNNPACK."""
 
 import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
@@ -27,7 +30,8 @@ class Model:
             raise InputError(f"{path}: corrupt, or not the file that {MANIFEST_FILE} describes")
         try:
             self._interpreter = Interpreter(model_content=content, num_threads=threads)
-            self._interpreter.allocate_tensors()
+            with _no_banner():
+                self._interpreter.allocate_tensors()
         except (ValueError, RuntimeError) as error:
             raise InputError(f"{path}: not a TFLite model that can run here") from error
         self._inputs = self._interpreter.get_input_details()
@@ -63,6 +67,19 @@ class Model:
             self._interpreter.resize_tensor_input(detail["index"], shape)
         self._interpreter.allocate_tensors()
         self._size = size
+
+
+@contextmanager
+def _no_banner() -> Iterator[None]:
+    """LiteRT announces XNNPACK on standard error, and has no setting to stop it."""
+    saved = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
 
 
 def _quantised(values: np.ndarray, detail: dict) -> np.ndarray:

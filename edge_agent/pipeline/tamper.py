@@ -9,7 +9,7 @@ from edge_agent.panorama.likeness import flaw
 
 COVERED_AFTER = 15 * SECOND
 FROZEN_AFTER = 60 * SECOND
-_COMPARISON_PERIOD = 10 * SECOND
+COMPARISON_PERIOD = 10 * SECOND
 _AGREEING_COMPARISONS = 3
 
 
@@ -26,7 +26,7 @@ class Tamper:
         self._clear: Micros | None = None
         self._changed: Micros = 0
         self._doubts = 0
-        self._comparisons = Pace(_COMPARISON_PERIOD)
+        self._comparisons = Pace(COMPARISON_PERIOD)
 
     def check(self, grey: np.ndarray, time: Micros) -> ViewChange | None:
         """Returns the change once the camera has surely been turned."""

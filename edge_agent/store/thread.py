@@ -11,7 +11,7 @@ from edge_agent.store.folder import release_reserve
 from edge_agent.store.store import FAILURES, Store
 
 T = TypeVar("T")
-_STALLED_SECONDS = 5.0
+STALLED_SECONDS = 5.0
 _REMEMBERED_SECONDS = 60.0
 
 
@@ -39,7 +39,7 @@ class StoreThread:
     def problem(self) -> str:
         """What has gone wrong with the disk in the last minute, if anything."""
         now, began = time.monotonic(), self._began
-        if began is not None and now - began > _STALLED_SECONDS:
+        if began is not None and now - began > STALLED_SECONDS:
             return "the disk has stalled"
         return self._trouble[1] if now - self._trouble[0] < _REMEMBERED_SECONDS else ""
 
@@ -89,5 +89,5 @@ class StoreThread:
             raise
         finally:
             self._began = None
-            if time.monotonic() - began > _STALLED_SECONDS:
+            if time.monotonic() - began > STALLED_SECONDS:
                 self._trouble = time.monotonic(), "the disk has stalled"

@@ -15,7 +15,11 @@ from tools.detector.teacher import DIMENSIONS
 
 SIDE = 224
 CELL = STRIDES[0]
-_SUBJECTS = {"person": 0.50, "gun": 0.15, "knife": 0.12, "pasted": 0.11, "close": 0.08, "any": 0.04}
+_SUBJECTS = {
+    "person": 0.50, "close": 0.07, "gun": 0.16, "knife": 0.13,
+    "pasted": 0.09, "harmless": 0.02, "any": 0.03,
+}
+_KINDS = {"person": PERSON, "gun": GUN, "knife": KNIFE, "harmless": HARMLESS}
 _STRETCHED = (
     "granada-",
     "web-knives",
@@ -86,10 +90,16 @@ def warp(image: np.ndarray, matrix: np.ndarray, size: tuple[int, int], border: i
 
 
 class Mosaics:
-    def __init__(self, photos: list[Photo], features: Mapping[str, np.ndarray]) -> None:
+    def __init__(
+        self,
+        photos: list[Photo],
+        features: Mapping[str, np.ndarray],
+        subjects: Mapping[str, float] = _SUBJECTS,
+    ) -> None:
+        self._subjects = subjects
         self._photos = photos
         self._features = features
-        self._boxes = {kind: Boxes(photos, kind) for kind in (PERSON, GUN, KNIFE)}
+        self._boxes = {kind: Boxes(photos, kind) for kind in _KINDS.values()}
         self._armourer = Armourer(photos)
 
     def draw(self, rng: np.random.Generator) -> Mosaic:
@@ -105,9 +115,9 @@ class Mosaics:
         return photo, np.tile(rng.random(2) * extent, 2), min(scale, 2.0)
 
     def _subject(self, size: np.ndarray, rng: np.random.Generator) -> Subject:
-        subject = rng.choice(list(_SUBJECTS), p=list(_SUBJECTS.values()))
+        subject = rng.choice(list(self._subjects), p=list(self._subjects.values()))
         room = int(size[1])
-        if subject == "any":
+        if subject == "any" or (subject in _KINDS and not self._boxes[_KINDS[subject]].items):
             return self._scenery(size, rng)
         if subject == "pasted":
             photo = self._armourer.arm(rng.choice([GUN, KNIFE, HARMLESS], p=[0.45, 0.25, 0.3]), rng)
@@ -117,7 +127,7 @@ class Mosaics:
             low, high = (26, room * 1.1) if subject == "person" else (130, 260)
             box, length = photo.boxes[index], log_uniform(rng, low, high)
         else:
-            photo, index = self._boxes[CLASSES.index(subject)].draw(rng)
+            photo, index = self._boxes[_KINDS[subject]].draw(rng)
             box, length = photo.boxes[index], log_uniform(rng, 22, min(room, 150))
         least = 0.55 * min(room, 128) / max(photo.image.shape[:2])
         return photo, box, float(np.clip(length / (box[2:] - box[:2]).max(), least, 1.6))

@@ -53,6 +53,10 @@ def read_photos(folder: Path, split: Split) -> Iterator[Photo]:
                     yield _photo(path.stem, row, archive.read(row["file"]))
 
 
+def training_photos(*folders: Path | None) -> list[Photo]:
+    return [photo for folder in folders if folder for photo in read_photos(folder, "train")]
+
+
 def _split_of(row: dict[str, Any], varied: bool) -> Split:
     if row["split"] == "test":
         return "test"

@@ -18,7 +18,7 @@ from tools.detector import teacher
 from tools.detector.loss import Truth, detection_loss
 from tools.detector.mosaic import Mosaic, Mosaics
 from tools.detector.network import TinyYolo
-from tools.detector.photos import read_photos
+from tools.detector.photos import training_photos
 from tools.paths import DATA, RUNS
 
 _BATCH = 16
@@ -92,8 +92,7 @@ def main(
     cv2.setNumThreads(0)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     features = dict(np.load(teacher.CACHE)) if distillation and teacher.CACHE.exists() else {}
-    photos = [photo for folder in (data, extra) if folder for photo in read_photos(folder, "train")]
-    mosaics = Mosaics(photos, features)
+    mosaics = Mosaics(training_photos(data, extra), features)
     student = Student(width).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     if start:
         student.load_state_dict(torch.load(start, device))

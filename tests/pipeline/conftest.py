@@ -1,0 +1,58 @@
+import pytest
+
+from edge_agent.config import Config
+from edge_agent.domain.frame import Frame
+from edge_agent.domain.geometry import size_of
+from edge_agent.domain.time import SECOND, micros
+from edge_agent.media.pictures import ArrayPicture
+from edge_agent.panorama.calibration import side_by_side
+from edge_agent.pipeline.core import Pipeline, Setup
+from edge_agent.pipeline.events import AlertRaised, TubeGrew
+from edge_agent.replay.driver import Driver
+from tools.rig.scenes import RATE, painted_networks
+
+
+class Watching:
+    def __init__(self, settings, networks):
+        self.config, self.networks = Config.model_validate(settings), networks
+        self.events, self.seconds, self.driver = [], 0.0, None
+
+    def play(self, script, seconds, rate=RATE):
+        config = self.config
+        if self.driver is None:
+            setup = Setup(config.detector, config.rules, config.areas, config.keyframes)
+            layout = side_by_side([size_of(script(0))])
+            self.driver = Driver(Pipeline(setup, self.networks, None, layout), self.networks)
+        for frame in range(round(seconds * rate)):
+            picture = ArrayPicture(script(frame / rate))
+            self.events += self.driver.feed(Frame(0, micros(self.seconds + frame / rate), picture))
+        self.seconds += seconds
+        return self
+
+    def finish(self):
+        self.events += self.driver.finish()
+        return self
+
+    def arm(self, armed):
+        self.driver.pipeline.arm(armed, micros(self.seconds))
+        return self
+
+    def of(self, kind):
+        return [event for event in self.events if isinstance(event, kind)]
+
+    @property
+    def alerts(self):
+        return [(e.alert.rule, e.alert.label) for e in self.of(AlertRaised)]
+
+    @property
+    def alert_seconds(self):
+        return [e.alert.time / SECOND for e in self.of(AlertRaised)]
+
+    @property
+    def tubes(self):
+        return list({e.tube.id: e.tube for e in self.of(TubeGrew)}.values())
+
+
+@pytest.fixture
+def watching():
+    return lambda networks=None, **settings: Watching(settings, networks or painted_networks())

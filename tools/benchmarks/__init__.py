@@ -1,0 +1,1 @@
+"""Speed, memory and endurance. docs/benchmarks.md holds the figures."""

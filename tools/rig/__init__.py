@@ -1,0 +1,1 @@
+"""Real servers on loopback, and scripted scenes, for tests and benchmarks."""

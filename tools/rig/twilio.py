@@ -1,0 +1,70 @@
+"""A loopback server that answers as Twilio's documentation says that Twilio does."""
+
+import json
+import threading
+import time
+from collections import deque
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Self
+from urllib.parse import parse_qsl
+
+from tools.rig.servers import LOOPBACK
+
+SECRETS = {"TWILIO_ACCOUNT_SID": "AC" + "0" * 32, "TWILIO_AUTH_TOKEN": "token-of-the-rig"}
+
+
+class FakeTwilio:
+    def __init__(self) -> None:
+        self.texts: list[dict[str, str]] = []
+        """The form fields of each accepted message."""
+        self.paths: list[str] = []
+        self.failures: deque[tuple[int, int]] = deque()
+        """The HTTP status and error code of the next answers."""
+        self.dead: set[str] = set()
+        """Recipients whose texts get no answer."""
+        self.delivery: tuple[str, int | None] = ("delivered", None)
+        rig = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self) -> None:
+                body = self.rfile.read(int(self.headers["Content-Length"])).decode()
+                self.answer(*rig._create(dict(parse_qsl(body))))
+
+            def do_GET(self) -> None:
+                rig.paths.append(self.path)
+                self.answer(200, {"status": rig.delivery[0], "error_code": rig.delivery[1]})
+
+            def answer(self, status: int, content: dict) -> None:
+                self.send_response(status)
+                self.send_header("Content-Type", "application/json")
+                self.end_headers()
+                self.wfile.write(json.dumps(content).encode())
+
+            def log_message(self, *_: object) -> None:
+                pass
+
+        self._server = ThreadingHTTPServer((LOOPBACK, 0), Handler)
+        self._server.handle_error = lambda *_: None  # type: ignore[method-assign]
+        self.url = f"http://{LOOPBACK}:{self._server.server_port}"
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.dead.clear()
+        self._server.shutdown()
+        self._server.server_close()
+
+    @property
+    def bodies(self) -> list[str]:
+        return [text["Body"] for text in self.texts]
+
+    def _create(self, form: dict[str, str]) -> tuple[int, dict]:
+        while form["To"] in self.dead:
+            time.sleep(0.05)
+        if self.failures:
+            status, code = self.failures.popleft()
+            return status, {"code": code, "message": "refused", "status": status}
+        self.texts.append(form)
+        return 201, {"sid": f"SM{len(self.texts):032x}", "status": "queued"}

@@ -1,0 +1,1 @@
+"""Training the classifier that gives a second opinion on possible weapons."""
