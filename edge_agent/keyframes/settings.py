@@ -1,17 +1,17 @@
 """The `[keyframes]` table."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from edge_agent.settings import Settings
+from edge_agent.settings import AnyCase, Settings
 
 CAPACITY = 200
 MOST_KEYFRAMES = 1000
 
 
 class KeyframeSettings(Settings):
-    method: Literal["auto", "scc", "msr"] = "auto"
+    method: Annotated[Literal["auto", "scc", "msr"], AnyCase] = "auto"
     capacity: int = Field(default=CAPACITY, ge=2, le=MOST_KEYFRAMES)
     """The most keyframes that are kept."""
     scc_distance: float = Field(default=25.0, gt=0)

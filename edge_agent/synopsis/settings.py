@@ -1,10 +1,10 @@
 """What the owner chooses about a synopsis."""
 
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
-from edge_agent.settings import Settings
+from edge_agent.settings import AnyCase, Settings
 
 RATE = 15
 """Frames per second of every synopsis."""
@@ -27,7 +27,7 @@ CROWDING: dict[Density, Crowding] = {
 
 
 class SynopsisSettings(Settings):
-    density: Density = "normal"
+    density: Annotated[Density, AnyCase] = "normal"
     seconds: float | None = Field(None, ge=1, le=86_400)
     """A wanted length, which takes the place of the density."""
     speed: float = Field(1.4, ge=1, le=4)
