@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from edge_agent.domain.geometry import size_of
+from edge_agent.domain.geometry import Size, size_of
 from edge_agent.domain.time import SECOND, Micros
 from edge_agent.inference.model import Model
 
@@ -42,14 +42,15 @@ class Generator:
         self._allowance = gmac_per_second * _WINDOW / SECOND
         self._runs: list[tuple[Micros, float]] = []
 
+    def affords(self, size: Size, time: Micros) -> bool:
+        """Whether a run on images of this size would now be within the allowance."""
+        self._runs = [run for run in self._runs if abs(time - run[0]) <= _WINDOW]
+        return self._model.cost(size) + sum(spent for _, spent in self._runs) <= self._allowance
+
     def predict(
         self, first: np.ndarray, second: np.ndarray, ramp: np.ndarray, time: Micros
-    ) -> Prediction | None:
-        """None if a run now would exceed the allowance."""
+    ) -> Prediction:
         cost = self._model.cost(size_of(first))
-        self._runs = [run for run in self._runs if abs(time - run[0]) <= _WINDOW]
-        if cost + sum(spent for _, spent in self._runs) > self._allowance:
-            return None
         self._runs.append((time, cost))
         self.gmac += cost
         flow, bias = self._model.run(*network_inputs(first, second, ramp))

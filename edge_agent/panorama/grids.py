@@ -5,6 +5,9 @@ import numpy as np
 
 from edge_agent.domain.geometry import Box, Size
 
+Table = tuple[np.ndarray, np.ndarray]
+"""A table in OpenCV's fixed point: whole pixels, and thirty-seconds of a pixel."""
+
 
 def lattice(xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
     """Rows x columns x 2 points."""
@@ -31,6 +34,15 @@ def sampled(image: np.ndarray, table: np.ndarray, method: int = cv2.INTER_LINEAR
     """The image at a table of OpenCV's coordinates, in which the first pixel's middle is 0."""
     table = table.astype(np.float32, copy=False)
     return cv2.remap(image, table, None, method, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+
+
+def packed(table: np.ndarray) -> Table:
+    """For a table that is used many times: it is smaller, and nearly twice as fast."""
+    return cv2.convertMaps(table, None, cv2.CV_16SC2)  # type: ignore[call-overload]
+
+
+def looked_up(image: np.ndarray, table: Table, out: np.ndarray | None = None) -> np.ndarray:
+    return cv2.remap(image, *table, cv2.INTER_LINEAR, out, cv2.BORDER_REPLICATE)
 
 
 def shifted(image: np.ndarray, shift: np.ndarray) -> np.ndarray:

@@ -1,11 +1,12 @@
 """Deciding how to join two views, and keeping to that while they are still."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from edge_agent.domain.geometry import size_of
+from edge_agent.domain.geometry import Size, size_of
 from edge_agent.domain.time import Micros
 from edge_agent.media.images import resized
 from edge_agent.panorama.generator import Generator, Prediction, blend_mask
@@ -42,20 +43,25 @@ class Joint:
         self._sides: np.ndarray | None = None
         self._plan: Plan | None = None
 
-    def plan(self, first: np.ndarray, second: np.ndarray, time: Micros) -> Plan:
-        """From the overlap's working images. The same object comes back while nothing changes."""
-        cells = resized(first, self._cells), resized(second, self._cells)
-        changed = self._changes(np.dstack(cells))
+    def plan(self, views: Callable[[Size], Sequence[np.ndarray]], time: Micros) -> Plan:
+        """`views` draws both cameras' images of the overlap at a size.
+
+        The same object comes back while nothing changes.
+        """
+        cells = views(self._cells)
+        changed = self._changes(cv2.merge(cells))
         self._unpredicted |= changed
-        due = self._generator is not None and self._unpredicted.any()
+        generator = self._generator if self._unpredicted.any() else None
+        due = generator is not None and generator.affords(self.overlap.size, time)
         if self._plan and not changed.any() and not due:
             return self._plan
-        ratio = _exposure_ratio(*cells, self.overlap.shared)
+        first, second = views(self.overlap.size)
+        ratio = _exposure_ratio(cells[0], cells[1], self.overlap.shared)
         even = cv2.resize(cv2.convertScaleAbs(np.exp(ratio), alpha=64), size_of(second))
         second = cv2.multiply(second, even, scale=1 / 64)
-        predicted = due and self._predict(first, second, time)
-        if not self._plan or predicted or changed.any():
-            self._plan = self._decide(first, second, ratio)
+        if generator and due:
+            self._renew(generator.predict(first, second, self.overlap.ramp, time))
+        self._plan = self._decide(first, second, ratio)
         return self._plan
 
     def _changes(self, cells: np.ndarray) -> np.ndarray:
@@ -67,15 +73,11 @@ class Joint:
         self._seen[changed] = cells[changed]
         return changed
 
-    def _predict(self, first: np.ndarray, second: np.ndarray, time: Micros) -> bool:
-        """Renew the prediction only where the views changed, so that the rest cannot shimmer."""
-        fresh = self._generator and self._generator.predict(first, second, self.overlap.ramp, time)
-        if not fresh:
-            return False
+    def _renew(self, fresh: Prediction) -> None:
+        """Only where the views changed, so that the rest cannot shimmer."""
         for kept, new in zip(self._prediction, fresh, strict=True):
             kept[self._unpredicted] = new[self._unpredicted]
         self._unpredicted[:] = False
-        return True
 
     def _decide(self, first: np.ndarray, second: np.ndarray, ratio: np.ndarray) -> Plan:
         ramp, (flow, bias) = self.overlap.ramp, self._prediction

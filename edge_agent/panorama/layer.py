@@ -1,5 +1,6 @@
 """Drawing one camera on the canvas."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from edge_agent.domain.geometry import Box, Size, size_of
 from edge_agent.media.images import resized
-from edge_agent.panorama.grids import sampled, within
+from edge_agent.panorama.grids import Table, looked_up, packed, sampled, within
 from edge_agent.panorama.placement import Placement, nodes_over, spread
 
 _UNIT_GAIN = 128
@@ -30,15 +31,14 @@ class Layer:
         self.placement, self._scale = placement, scale
         self.box = _pixels(placement.bounds.scaled(scale, scale), Box(0, 0, *canvas))
         self._size = int(self.box.width), int(self.box.height)
-        self._nodes = nodes_over(self.box.scaled(1 / scale, 1 / scale), self._size)
         self._corrections: Sequence[Correction] = ()
         self._source: Size | None = None
-        self._table = self._gain = np.empty(0)
+        self._table: Table = np.empty(0), np.empty(0)
+        self._corrected, self._gain = self.box, np.empty(0)
         self.mask = np.full(self._size[::-1], 255, np.uint8)
         """What the camera covers of its box, as calibrated."""
         if not placement.only_shifts:
-            table = placement.table(self._nodes, placement.whole, placement.size, self._size)
-            self.mask = within(table, placement.size)
+            self.mask = within(self._calibrated(placement.size), placement.size)
 
     def shared_box(self, other: "Layer", region: Box) -> Box:
         """A region of the panorama, as pixels of the canvas in both layers' boxes."""
@@ -54,12 +54,21 @@ class Layer:
         if placement.only_shifts and not corrections:
             return placement.recoloured(resized(image, self._size))
         image = placement.recoloured(placement.reduced(image, placement.whole, self._scale))
-        same = list(map(id, corrections)) == list(map(id, self._corrections))
-        if not same or size_of(image) != self._source:
-            self._corrections, self._source = corrections, size_of(image)
-            self._tabulate(self._source)
-        drawn = sampled(image, self._table)
-        return cv2.multiply(drawn, self._gain, drawn, 1 / _UNIT_GAIN) if corrections else drawn
+        regions = [[c.region for c in each] for each in (corrections, self._corrections)]
+        if size_of(image) != self._source or regions[0] != regions[1]:
+            self._source, self._corrections = size_of(image), ()
+            self._table = packed(self._calibrated(self._source))
+        if list(map(id, corrections)) != list(map(id, self._corrections)):
+            self._correct(corrections, size_of(image))
+        part = self.part(self._corrected)
+        if placement.only_shifts and size_of(image) == self._size:
+            drawn = image.copy()
+            looked_up(image, (self._table[0][part], self._table[1][part]), drawn[part])
+        else:
+            drawn = looked_up(image, self._table)
+        if corrections:
+            cv2.multiply(drawn[part], self._gain, drawn[part], 1 / _UNIT_GAIN)
+        return drawn
 
     def drawn_at(self, points: np.ndarray) -> np.ndarray:
         """Where points of the camera's picture were on the canvas, corrections included."""
@@ -68,13 +77,26 @@ class Layer:
             moved = calibrated - sum(field_at(c.shift, c.region, moved) for c in self._corrections)
         return moved * self._scale
 
-    def _tabulate(self, source: Size) -> None:
-        nodes, gain = self._nodes, np.ones((*self._nodes.shape[:2], 3), np.float32)
-        for correction in self._corrections:
-            nodes = nodes + field_at(correction.shift, correction.region, self._nodes)
-            gain *= field_at(correction.gain, correction.region, self._nodes)
-        self._table = self.placement.table(nodes, self.placement.whole, source, self._size)
-        self._gain = spread(cv2.convertScaleAbs(gain, alpha=_UNIT_GAIN), self._size)
+    def _calibrated(self, source: Size) -> np.ndarray:
+        nodes = nodes_over(self._unscaled(self.box), self._size)
+        return self.placement.table(nodes, self.placement.whole, source, self._size)
+
+    def _correct(self, corrections: Sequence[Correction], source: Size) -> None:
+        """Rewrite the table where the corrections apply, which leaves most of it alone."""
+        region = Box.enclosing(correction.region for correction in corrections)
+        box = _pixels(region.scaled(self._scale, self._scale), self.box)
+        size = int(box.width), int(box.height)
+        points = nodes_over(self._unscaled(box), size)
+        shift = sum(field_at(c.shift, c.region, points) for c in corrections)
+        gain = math.prod(field_at(c.gain, c.region, points) for c in corrections)
+        table = self.placement.table(points + shift, self.placement.whole, source, size)
+        for whole, new in zip(self._table, packed(table), strict=True):
+            whole[self.part(box)] = new
+        self._gain = spread(cv2.convertScaleAbs(np.asarray(gain), alpha=_UNIT_GAIN), size)
+        self._corrections, self._corrected = corrections, box
+
+    def _unscaled(self, box: Box) -> Box:
+        return box.scaled(1 / self._scale, 1 / self._scale)
 
 
 def field_at(field: np.ndarray, region: Box, points: np.ndarray) -> np.ndarray:

@@ -58,13 +58,11 @@ class Overlap:
         a, b = (within(p.to_camera(points) - 0.5, p.size) > 0 for p in (first, second))
         x, y = np.subtract(second.bounds.centre, first.bounds.centre)
         inner = np.s_[2:-2, 2:-2]
-        return cls(
-            region, (width, height), (a & b)[inner], feathering(a, b)[inner], abs(y) > abs(x)
-        )
-
-    def view(self, placement: Placement, image: np.ndarray) -> np.ndarray:
-        """A camera's working image."""
-        return placement.recoloured(placement.view(image, self.region, self.size)[0])
+        stacked = bool(abs(y) > abs(x))
+        # The outermost cells must be one camera's alone, or corrections would end in a step.
+        rim = 1 / (rows if stacked else columns)
+        ramp = np.clip((feathering(a, b)[inner] - rim) / (1 - 2 * rim), 0, 1)
+        return cls(region, (width, height), (a & b)[inner], ramp, stacked)
 
 
 def feathering(first: np.ndarray, second: np.ndarray) -> np.ndarray:

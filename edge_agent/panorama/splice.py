@@ -6,11 +6,13 @@ import numpy as np
 from edge_agent.domain.time import Micros
 from edge_agent.panorama.joint import Joint, Plan
 from edge_agent.panorama.layer import Correction, Layer
+from edge_agent.panorama.window import Window
 
 
 class Splice:
     def __init__(self, first: Layer, second: Layer, joint: Joint) -> None:
-        self._layers, self._joint = (first, second), joint
+        self._joint = joint
+        self._windows = [Window(x.placement, joint.overlap.region) for x in (first, second)]
         self._plan: Plan | None = None
         self.corrections: list[Correction] = []
         """For the first layer and the second."""
@@ -20,11 +22,8 @@ class Splice:
 
     def update(self, images: tuple[np.ndarray, np.ndarray], time: Micros) -> None:
         overlap = self._joint.overlap
-        first, second = (
-            overlap.view(layer.placement, image)
-            for layer, image in zip(self._layers, images, strict=True)
-        )
-        plan = self._joint.plan(first, second, time)
+        both = list(zip(self._windows, images, strict=True))
+        plan = self._joint.plan(lambda size: [w.view(image, size) for w, image in both], time)
         if plan is self._plan:
             return
         self._plan = plan
@@ -33,9 +32,14 @@ class Splice:
             Correction(overlap.region, shift * zoom, gain)
             for shift, gain in zip(plan.shifts, plan.gains, strict=True)
         ]
-        share = cv2.resize(plan.mask, self._both.shape[::-1])
-        self._weights = 1 - share, share
+        share = cv2.resize(cv2.convertScaleAbs(plan.mask, alpha=255), self._both.shape[::-1])
+        share = cv2.cvtColor(share, cv2.COLOR_GRAY2BGR)
+        self._weights = cv2.bitwise_not(share), share
 
     def mixed(self, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mixture of two images of the box, and the mask of where it applies."""
-        return cv2.blendLinear(first, second, *self._weights), self._both
+        a, b = (
+            cv2.multiply(image, weight, scale=1 / 255)
+            for image, weight in zip((first, second), self._weights, strict=True)
+        )
+        return cv2.add(a, b, a), self._both

@@ -20,8 +20,8 @@ Images = Sequence[np.ndarray | None]
 """A BGR image of each camera's whole view, at any resolution; None for a camera that is offline."""
 
 
-def shipped_generator() -> Model | None:
-    return Model(shipped("stitcher"), "stitcher") if shipped("stitcher").is_dir() else None
+def shipped_generator() -> Model:
+    return Model(shipped("stitcher"), "stitcher")
 
 
 class Stitcher:

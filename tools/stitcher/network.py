@@ -13,7 +13,7 @@ _REACH = 4
 
 
 class PReLU(nn.Module):
-    """Spelt out, because the int8 quantiser has no PReLU operator. It also trains faster."""
+    """Spelt out, which trains faster on a CPU."""
 
     def __init__(self, width: int, init: float = 0.25) -> None:
         super().__init__()
@@ -92,6 +92,7 @@ class Generator(nn.Module):
         super().__init__()
         self.head = _head()  # Both input heads have these weights, so their features compare.
         self.compare = _comparison()
+        self.pool_views, self.pool_costs = nn.AvgPool2d(4), nn.AvgPool2d(2)
         self.context = _convolution(8, 32, 1)
         self.quarter = _block(32, 32, 1)
         self.eighth = nn.Sequential(_block(32, 32, 2, 2), Residual(32))
@@ -103,8 +104,8 @@ class Generator(nn.Module):
 
     def forward(self, first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
         costs = self.compare(torch.cat([self.head(first), self.head(second)], 1))
-        views = torch.cat([functional.avg_pool2d(view, 4) for view in (first, second)], 1)
-        quarter = self.quarter(functional.avg_pool2d(costs, 2)) + 0.2 * self.context(views)
+        views = torch.cat([self.pool_views(view) for view in (first, second)], 1)
+        quarter = self.quarter(self.pool_costs(costs)) + 0.2 * self.context(views)
         eighth = self.eighth(quarter)
         x = self.up_eighth(eighth + functional.interpolate(self.sixteenth(eighth), scale_factor=2))
         x = self.up_quarter(quarter + functional.interpolate(x, scale_factor=2))

@@ -11,6 +11,7 @@ from edge_agent.domain.geometry import Box, fitted, size_of
 from edge_agent.media.images import read_image, resized
 from edge_agent.panorama.calibrate import calibrate
 from edge_agent.panorama.overlap import Overlap
+from edge_agent.panorama.window import Window
 from tools.detector.photos import PERSON, Photo, read_photos
 from tools.paths import DATA, RUNS
 
@@ -91,7 +92,10 @@ def real_overlaps() -> list[RealOverlap]:
         images = [images[camera] for camera in calibration.order]
         for placements in (bent, [replace(placement, mesh=()) for placement in bent]):
             if overlap := Overlap.between(placements[0], placements[1], 1.0):
-                first, second = map(overlap.view, placements, images)
+                first, second = (
+                    Window(placement, overlap.region).view(image, overlap.size)
+                    for placement, image in zip(placements, images, strict=True)
+                )
                 ramp, shared = (
                     cv2.resize(field.astype(np.float32), overlap.size)
                     for field in (overlap.ramp, overlap.shared)
