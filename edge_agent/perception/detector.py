@@ -11,7 +11,7 @@ from edge_agent.inference.model import Model
 from edge_agent.perception.atlas import Atlas, Crop, pack
 from edge_agent.perception.heads import decode
 
-_USUAL_LABELS = {
+USUAL_LABELS = {
     **{name: name for name in (PERSON, *WEAPONS)},
     **dict.fromkeys(("pistol", "handgun", "rifle", "firearm"), "gun"),
     **dict.fromkeys(("vehicle", "bicycle", "car", "motorcycle", "bus", "truck"), "vehicle"),
@@ -31,7 +31,7 @@ class Detection:
 class Detector:
     def __init__(self, model: Model, classes: Mapping[str, str] | None = None) -> None:
         self.model = model
-        names = _USUAL_LABELS | {name.lower(): label for name, label in (classes or {}).items()}
+        names = USUAL_LABELS | {name.lower(): label for name, label in (classes or {}).items()}
         self.labels = [names.get(name.lower(), "") for name in model.manifest.classes]
 
     def plan(self, crops: Sequence[Crop], picture: Size) -> Atlas:

@@ -8,6 +8,7 @@ from edge_agent.inference.manifest import shipped
 from edge_agent.inference.model import Model
 from edge_agent.perception.activity import ActivityModel
 from edge_agent.perception.detector import Detector
+from edge_agent.perception.heads import open_detector
 from edge_agent.perception.settings import DetectorSettings
 from edge_agent.perception.verifier import Verifier
 from edge_agent.perception.weapons import WeaponFinder
@@ -20,14 +21,14 @@ class Networks:
         self, settings: DetectorSettings, activity: Path | None = None, threads: int = 1
     ) -> None:
         folder = settings.model or shipped("detector")
-        self.people = Detector(Model(folder, "detector", threads), settings.classes)
+        self.people = Detector(open_detector(folder, threads), settings.classes)
         if PERSON not in self.people.labels:
             raise InputError(f"{folder}: no class of this model is a person; set detector.classes")
         close = self.people
         if settings.weapon_model:
             named = settings.weapon_model
             folder = named if isinstance(named, Path) else shipped("detector")
-            close = Detector(Model(folder, "detector", threads), settings.classes)
+            close = Detector(open_detector(folder, threads), settings.classes)
         verify = settings.verify and shipped("verifier").is_dir()
         verifier = Verifier(Model(shipped("verifier"), "verifier", threads)) if verify else None
         self.weapons = WeaponFinder(close, verifier)

@@ -72,6 +72,17 @@ def collate(mosaics: list[Mosaic], device: torch.device) -> tuple[Tensor, Tensor
     return images, features, truth
 
 
+def adamw(network: nn.Module) -> torch.optim.AdamW:
+    return torch.optim.AdamW(
+        [
+            {"params": [p for p in network.parameters() if p.ndim > 1], "weight_decay": 0.05},
+            {"params": [p for p in network.parameters() if p.ndim == 1], "weight_decay": 0.0},
+        ],
+        betas=(0.9, 0.99),
+        fused=True,
+    )
+
+
 def main(
     data: Path = DATA / "detection",
     extra: Path | None = typer.Option(None, help="Another folder of data sets."),
@@ -97,14 +108,7 @@ def main(
     if start:
         student.load_state_dict(torch.load(start, device))
     average = AveragedModel(student, multi_avg_fn=get_ema_multi_avg_fn(0.99), use_buffers=True)
-    optimiser = torch.optim.AdamW(
-        [
-            {"params": [p for p in student.parameters() if p.ndim > 1], "weight_decay": 0.05},
-            {"params": [p for p in student.parameters() if p.ndim == 1], "weight_decay": 0.0},
-        ],
-        betas=(0.9, 0.99),
-        fused=True,
-    )
+    optimiser = adamw(student)
     parts = {"student": student, "average": average, "optimiser": optimiser}
     run.mkdir(parents=True, exist_ok=True)
     done = 0
