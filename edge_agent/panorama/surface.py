@@ -17,7 +17,7 @@ _LEAST_DEPTH = 0.2
 def projections(homographies: Sequence[np.ndarray], sizes: Sequence[Size]) -> list[Projection]:
     """From each camera's homography to the first, whose own is the identity."""
     scaled = [
-        h / (abs(h[2] @ [size[0] / 2, size[1] / 2, 1]) + 1e-9)
+        h / max(abs(h[2] @ [size[0] / 2, size[1] / 2, 1]), 1e-9)
         for h, size in zip(homographies, sizes, strict=True)
     ]
     if _fits_plane(scaled, sizes):
