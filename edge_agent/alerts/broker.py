@@ -1,7 +1,6 @@
 """A connection to an MQTT broker, for asyncio."""
 
 import asyncio
-import logging
 import socket
 import ssl
 import sys
@@ -21,7 +20,6 @@ from edge_agent.domain.errors import InputError
 from edge_agent.settings import secret
 
 ROOT = "edge-agent"
-_log = logging.getLogger(__name__)
 _MOST_QUEUED = 200
 _LARGEST_PACKET = 16_000_000
 _KEEPALIVE_SECONDS = 30
@@ -55,7 +53,6 @@ class Broker:
         self._acknowledged: dict[int, asyncio.Future[ReasonCode]] = {}
         self._client = client = Client(CallbackAPIVersion.VERSION2, protocol=MQTTv5)
         client.suppress_exceptions = True  # else one bad message ends the network thread
-        client.enable_logger(_log)
         client.max_queued_messages_set(_MOST_QUEUED)
         client.reconnect_delay_set(1, 8)
         if settings.username:

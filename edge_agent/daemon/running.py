@@ -24,8 +24,8 @@ from edge_agent.perception.networks import Networks
 from edge_agent.service.service import Service
 
 _log = logging.getLogger(__name__)
-_CLOSING_TUBES_SECONDS = 1.5
-_SAVING_SECONDS = 4.0
+_CLOSING_TUBES_SECONDS = 1.0
+SAVING_SECONDS = 5.0
 Task = Callable[[], Coroutine[Any, Any, None]]
 
 
@@ -123,10 +123,10 @@ async def _stop(parts: Parts, tasks: list[asyncio.Task[None]]) -> None:
         camera.stop()
     await asyncio.sleep(0.05)  # for what they handed to the loop
     with suppress(TimeoutError):
-        async with asyncio.timeout(_SAVING_SECONDS):
+        async with asyncio.timeout(SAVING_SECONDS):
             await parts.archive.flush()
             await parts.alerts.join()
             await parts.recording.idle.wait()
     for task in tasks:
         task.cancel()
-    await asyncio.wait(tasks, timeout=0.5)
+    await asyncio.wait(tasks, timeout=0.3)

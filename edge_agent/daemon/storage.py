@@ -18,7 +18,7 @@ from edge_agent.store.thread import StoreThread
 
 T = TypeVar("T")
 _DISK_FAULTS = (errno.EROFS, errno.EIO, errno.ENOSPC, errno.ENODEV, errno.ENXIO, errno.EDQUOT)
-_CLOSING_SECONDS = 1.0
+_CLOSING_SECONDS = 0.8
 
 
 class Storage:

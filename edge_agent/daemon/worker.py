@@ -49,7 +49,7 @@ class Worker:
     async def close(self) -> None:
         self._dismiss()
         if self._listeners:
-            await asyncio.wait(self._listeners, timeout=1)
+            await asyncio.wait(self._listeners, timeout=0.3)
 
     async def _start(self) -> asyncio.subprocess.Process:
         try:

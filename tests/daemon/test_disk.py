@@ -88,7 +88,7 @@ def test_without_its_disk_it_still_alerts_and_takes_the_disk_when_it_comes(
 
 def test_with_a_tiny_quota_the_oldest_goes_and_alerts_continue(device, tmp_path):
     fill(tmp_path / "data", 400, utc_now())
-    with device("[storage]\nquota_gb = 0.003") as daemon:
+    with device("[storage]\nquota_gb = 0.0012") as daemon:
         wait_for(lambda: len(daemon.ask("tubes", limit=500)["items"]) < 400)
         assert daemon.ask("tubes", limit=1)["items"][0]["id"] == 400
         assert daemon.ask("alert", alert=daemon.raise_alert("weapon"))["pictures"]
@@ -97,7 +97,7 @@ def test_with_a_tiny_quota_the_oldest_goes_and_alerts_continue(device, tmp_path)
 @pytest.fixture
 def small_disk(tmp_path):
     (folder := tmp_path / "data").mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=20m", "small", folder]).returncode:
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=80m", "small", folder]).returncode:
         pytest.skip("needs the right to mount a file system")
     yield folder
     subprocess.run(["umount", "-l", folder], check=True)
@@ -112,7 +112,7 @@ def test_on_a_really_full_disk_the_oldest_goes_and_alerts_continue(
         old.write_bytes(os.urandom(6_000_000))
     with device(mqtt) as daemon:
         with pytest.raises(OSError, match="No space"):
-            (small_disk / "filler").write_bytes(bytes(20_000_000))
+            (small_disk / "filler").write_bytes(bytes(90_000_000))
         alert = daemon.raise_alert("weapon")
         wait_for(lambda: "weapon" in rules(listener) and not old.exists())
         assert daemon.ask("alert", alert=alert)["pictures"]

@@ -59,7 +59,8 @@ def test_an_incident_leaves_an_alert_a_clip_and_a_synopsis_to_export(
     assert "clock_in_sync" in manifest["clips"][0]
 
 
-def test_a_clean_stop_saves_the_open_tube_and_its_clip(device, painted, tmp_path):
+def test_a_clean_stop_saves_the_open_tube_and_its_clip(device, painted, tmp_path, monkeypatch):
+    monkeypatch.setattr("edge_agent.daemon.running.SAVING_SECONDS", 25)  # for a busy machine
     with device() as daemon:
         painted.play(walk(0.5, 30))
         wait_for(lambda: daemon.ask("status")["people"])

@@ -142,7 +142,7 @@ def test_tls_and_a_password(device, needs, tmp_path, monkeypatch):
     key, certificate, users = (tmp_path / name for name in ("key", "ca.pem", "users"))
     request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=rig -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(["openssl", *request.split(), "-keyout", key, "-out", certificate], check=True)
-    subprocess.run(["mosquitto_passwd", "-cb", users, "porch", "p@ss#1"], check=True)
+    subprocess.run(["mosquitto_passwd", "-c", "-b", users, "porch", "p@ss#1"], check=True)
     settings = f"certfile {certificate}\nkeyfile {key}\npassword_file {users}"
     with servers.mosquitto(tmp_path, settings) as server:
         mqtt = f'[mqtt]\nport = {server.port}\nusername = "porch"\n'
