@@ -1,10 +1,11 @@
 """Running a tool, so that bad input exits 2 with one line."""
 
+import io
 import logging
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 
 import typer
 
@@ -13,10 +14,11 @@ from edge_agent.domain.errors import InputError
 
 @contextmanager
 def quiet() -> Iterator[None]:
-    """Hide the converters' warnings, and keep their chatter off standard output."""
+    """Hide the converters' warnings and chatter."""
     logging.disable(logging.WARNING)
+    sink = io.StringIO()
     try:
-        with warnings.catch_warnings(action="ignore"), redirect_stdout(sys.stderr):
+        with warnings.catch_warnings(action="ignore"), redirect_stdout(sink), redirect_stderr(sink):
             yield
     finally:
         logging.disable(logging.NOTSET)

@@ -13,6 +13,7 @@ from edge_agent.media.files import replacing
 from tools import tflite
 from tools.activity.examples import Examples
 from tools.activity.network import ActivityNetwork
+from tools.command import quiet
 
 _CALIBRATION_FRAMES = 64
 
@@ -48,4 +49,5 @@ def export_checkpoint(checkpoint: Path, folder: Path) -> Manifest:
     """Write the int8 `model.tflite` and `manifest.json` into the folder."""
     network, classes, images = load_checkpoint(checkpoint)
     examples = [[image] for image in images]
-    return tflite.export(network, examples, folder, "activity", classes=classes)
+    with quiet():
+        return tflite.export(network, examples, folder, "activity", classes=classes)

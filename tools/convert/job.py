@@ -59,7 +59,8 @@ class Result:
         failed = [measure for measure in self.parity if not measure.passed]
         if failed and not force:
             raise InputError(
-                f"{folder}: not written; {failed[0]}. Try more typical pictures or finer precision"
+                f"{folder}: no model written; {failed[0]}. "
+                "Try more typical pictures or a finer precision"
             )
         folder.mkdir(parents=True, exist_ok=True)
         report = json.dumps(self.report, indent=2).encode() + b"\n"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -26,9 +26,10 @@ from tools.enhancer import export as enhancer_export
 from tools.enhancer import network as enhancer_network
 from tools.enhancer.patches import Patches
 from tools.stitcher import export as stitcher_export
+from tools.stitcher import network as stitcher_network
 from tools.stitcher.sources import Sources
 from tools.stitcher.synthetic import make_pair
-from tools.tflite import Inputs
+from tools.tflite import Inputs, export
 
 Precision = Literal["float", "fp16", "int8"]
 Pictures = Sequence[np.ndarray]
@@ -63,8 +64,7 @@ def recipe_for(weights: Path, pictures: Pictures, size: Size | None = None) -> R
         network = loaded(load_detector, weights)
         return _recipe(network, "detector", _crop, pictures, size or (320, 320), classes=CLASSES)
     if "flow.bias" in content:
-        network = loaded(stitcher_export.load, weights)
-        return _recipe(network, "stitcher", _views, pictures, size or (192, 128))
+        return _stitcher(weights, pictures, size or (192, 128))
     if "output.bias" in content:
         return _enhancer(weights, pictures, size or (96, 96))
     raise InputError(f"{weights}: not YOLOv7-tiny, or our detector, stitcher, enhancer or activity")
@@ -98,6 +98,14 @@ def _activity(weights: Path) -> Recipe:
     return Recipe(reference, inputs[::2], inputs[1::2])
 
 
+def _stitcher(weights: Path, pictures: Pictures, size: Size) -> Recipe:
+    network = loaded(stitcher_network.load, weights)
+    plain = _recipe(network, "stitcher", _views, pictures, size)
+    deployed = stitcher_export.deployed(network)
+    quantise = partial(export, deployed, plain.examples, task="stitcher", resizable=True)
+    return replace(plain, quantise=quantise)
+
+
 def _enhancer(weights: Path, pictures: Pictures, size: Size) -> Recipe:
     network = enhancer_network.load(weights)
     plain = _recipe(network, "enhancer", _grey, pictures, size, details={"scale": network.scale})
@@ -106,7 +114,7 @@ def _enhancer(weights: Path, pictures: Pictures, size: Size) -> Recipe:
         for p in pictures[::2]
     ]
     quantise = partial(enhancer_export.quantise, deepcopy(network), Patches(large, network.scale))
-    return Recipe(plain.reference, plain.examples, plain.trials, quantise)
+    return replace(plain, quantise=quantise)
 
 
 def _crop(pictures: Pictures, size: Size, rng: np.random.Generator) -> Inputs:

@@ -1,0 +1,1 @@
+"""Fine-tuning our detector on an owner's labelled pictures and false alarms."""
