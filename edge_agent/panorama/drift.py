@@ -19,6 +19,7 @@ from edge_agent.panorama.projection import transformed
 _SURELY_SAME = 0.8
 _SAME = 0.3
 _CLEAR_LEAD = 0.25
+_MISFIT = 0.15
 _UNRELATED = 0.12
 """Shares of the detailed tiles that agree."""
 _FEWEST_TILES = 6
@@ -117,11 +118,11 @@ def _overlap_agrees(calibration: Calibration, greys: dict[int, np.ndarray]) -> b
         p.view(grey, region, size) for p, grey in zip(placements, greys.values(), strict=True)
     )
     found = likeness(a, b, cv2.bitwise_and(mask_a, mask_b))
-    if found.compared >= _FEWEST_TILES and found.share >= 0.45:
+    if found.compared >= _FEWEST_TILES and found.share >= _SAME:
         return True
     if found.detailed < 2 * _FEWEST_TILES or _lit_differently(*greys.values()):
         return None
-    return False if found.share < _SAME or found.compared < _FEWEST_TILES else None
+    return False if found.share < _MISFIT or found.compared < _FEWEST_TILES else None
 
 
 def _lit_differently(first: np.ndarray, second: np.ndarray) -> bool:

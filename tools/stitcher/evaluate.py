@@ -13,7 +13,7 @@ from edge_agent.inference.model import Model
 from tools.paths import DATA, MODELS
 from tools.stitcher.real import HOMOGRAPHY, Scores, compare, joinings
 from tools.stitcher.sources import PAIRS, Split, read_pair, read_sources
-from tools.stitcher.speed import timings
+from tools.stitcher.speed import scenes, timings
 from tools.stitcher.truth import compare_with_truth
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -66,9 +66,9 @@ def joining() -> None:
 
 @app.command()
 def speed(model: Folder = _SHIPPED) -> None:
-    """CPU milliseconds for a panorama from two 720p frames, in a still scene and a busy one."""
+    """CPU milliseconds for a panorama from two 720p frames, beside OpenCV's Stitcher."""
     generator = Model(model, "stitcher")
-    print(table({scene: timings(scene, generator) for scene in ("webcams-office", "pets09-split")}))
+    print(table({name: timings(views, generator) for name, views in scenes()}))
 
 
 def means(results: Sequence[Mapping[str, Scores]]) -> dict[str, Scores]:
