@@ -67,6 +67,15 @@ class Box(NamedTuple):
             min(max(self.bottom, 0), height),
         )
 
+    def within(self, other: "Box") -> "Box":
+        """The part that lies in another box, which it must overlap."""
+        return Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+
+    def in_picture_of(self, region: "Box", size: Size) -> "Box":
+        """Where it lies in an image of this size that shows the region."""
+        left, top, right, bottom = region
+        return self.moved(-left, -top).scaled(size[0] / (right - left), size[1] / (bottom - top))
+
     def whole(self) -> "Box":
         """The smallest box of whole pixels that holds this one."""
         return Box(

@@ -51,7 +51,7 @@ class Sample:
     image: bytes
     """JPEG of the patch, shrunk if it is large."""
     mask: bytes
-    """PNG of the patch, 255 on the object. It may be smaller than the image."""
+    """PBM of the patch, 255 on the object. It may be smaller than the image."""
 
 
 @dataclass(frozen=True, slots=True)
