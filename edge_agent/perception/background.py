@@ -1,6 +1,7 @@
 """A colour picture of one camera's scene with nobody in it."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,6 +14,20 @@ from edge_agent.media.images import resized
 _LONGEST_SIDE = 1280
 _BUSY_PERIOD = SECOND
 _IDLE_PERIOD = 4 * SECOND
+_NOTICE = SECOND // 2
+"""How long the detector gets to find those who were standing in the first frame."""
+_PROBES = 32, 24
+_LEAST_GAIN = 0.015
+
+
+class Behind(NamedTuple):
+    """What lies behind a patch."""
+
+    scene: np.ndarray
+    unseen: np.ndarray | None
+    """255 where someone has stood in the way from the start."""
+    noise: float
+    """The usual difference between a frame and the scene, in levels."""
 
 
 class Background:
@@ -21,41 +36,83 @@ class Background:
     def __init__(self, size: Size) -> None:
         self._size = fitted(size, _LONGEST_SIDE)
         self._scale = self._size[0] / size[0], self._size[1] / size[1]
-        self.image = np.zeros((*self._size[::-1], 3), np.uint8)
-        self.steady = self.image
+        self._image = np.zeros((*self._size[::-1], 3), np.uint8)
+        self.steady = self._image.copy()
         """A running median, free of anyone who stood unnoticed for a while."""
-        self._unseen = np.full(self._size[::-1], 255, np.uint8)
+        self._unseen: list[Box] | None = None
+        """Places occupied ever since the start; None until the detector has had its time."""
+        self._noise = 0.0
         self._time: Micros | None = None
         self._updates = 0
 
     def restart(self, picture: Picture, time: Micros) -> None:
         """Begin again from a frame in which people may be standing."""
-        self.image = self.steady = resized(picture.bgr, self._size)
-        self._unseen[:] = 255
-        self._time, self._updates = time, 0
+        self._image = resized(picture.bgr, self._size).copy()
+        self.steady = self._image.copy()
+        self._unseen, self._time, self._updates = None, time, 0
 
     def update(self, picture: Picture, time: Micros, occupied: Sequence[Box], busy: bool) -> None:
-        if self._time is None or time - self._time < (_BUSY_PERIOD if busy else _IDLE_PERIOD):
+        period = _NOTICE if self._unseen is None else _BUSY_PERIOD if busy else _IDLE_PERIOD
+        if self._time is None or time - self._time < period:
             return
         self._time = time
         frame = resized(picture.bgr, self._size)
-        blended = cv2.addWeighted(self.image, 0.5, frame, 0.5, 0)
-        cv2.copyTo(frame, self._unseen, blended)
-        unseen = np.zeros_like(self._unseen)
-        for box in occupied:
-            area = self._own(box.grown(0.2 * box.height, 0.12 * box.height)).slices
-            blended[area], unseen[area] = self.image[area], self._unseen[area]
-        self._updates += 1
-        step = (max(2, 60 // self._updates) * (1 if busy else 3),) * 3
-        nearer = cv2.min(cv2.add(self.steady, step), blended)  # type: ignore[call-overload]
-        nearer = cv2.max(cv2.subtract(self.steady, step), nearer)  # type: ignore[call-overload]
-        self.steady = cv2.copyTo(blended, self._unseen, nearer)
-        self.image, self._unseen = blended, unseen
+        covered = [self._own(box.grown(0.2 * box.height, 0.12 * box.height)) for box in occupied]
+        self._follow_exposure(frame, covered)
+        kept = [self._image[box.slices].copy() for box in covered]
+        cv2.addWeighted(self._image, 0.5, frame, 0.5, 0, self._image)
+        for box in self._unseen or ():
+            self._image[box.slices] = frame[box.slices]
+        for box, pixels in zip(covered, kept, strict=True):
+            self._image[box.slices] = pixels
+        self._steady_up(busy)
+        bodies = [self._own(box) for box in occupied]
+        self._unseen = bodies if self._unseen is None else _still_covered(self._unseen, covered)
 
-    def behind(self, patch: Box, size: Size) -> tuple[np.ndarray, np.ndarray]:
-        """The scene in a patch of the camera's picture, and a mask of what was never seen."""
-        area = self._own(patch).slices
-        return resized(self.image[area], size), cv2.resize(self._unseen[area], size)
+    def behind(self, patch: Box, size: Size) -> Behind:
+        """For a patch of the camera's picture, at this size."""
+        own, unseen = self._own(patch), None
+        boxes = [own] if self._unseen is None else [b for b in self._unseen if b.shared_area(own)]
+        if boxes:
+            unseen = np.zeros(size[::-1], np.uint8)
+            for box in boxes:
+                unseen[box.in_picture_of(own, size).slices] = 255
+        return Behind(resized(self._image[own.slices], size), unseen, self._noise)
 
     def _own(self, box: Box) -> Box:
         return box.scaled(*self._scale)
+
+    def _follow_exposure(self, frame: np.ndarray, covered: Sequence[Box]) -> None:
+        """The scene behind a person must brighten and darken with the rest. Notes the noise."""
+        free = np.ones(_PROBES[::-1], bool)
+        for box in covered:
+            free[box.in_picture_of(Box(0, 0, *self._size), _PROBES).slices] = False
+        if free.mean() < 0.1:
+            return
+        now, before = (
+            cv2.resize(image, _PROBES, interpolation=cv2.INTER_NEAREST)[free] + np.float32(1)
+            for image in (frame, self._image)
+        )
+        gains = np.median(now / before, axis=0)
+        self._noise = float(np.median(np.abs(now - gains * before).mean(1)))
+        if np.abs(gains - 1).max() > _LEAST_GAIN:
+            cv2.transform(self._image, np.diag(gains), self._image)
+
+    def _steady_up(self, busy: bool) -> None:
+        self._updates += 1
+        step = max(2, 60 // self._updates) * (1 if busy else 3)
+        steady, image = (x.reshape(len(x), -1) for x in (self.steady, self._image))
+        rise = cv2.subtract(image, steady)
+        cv2.add(steady, cv2.threshold(rise, step, 0, cv2.THRESH_TRUNC, rise)[1], steady)
+        fall = cv2.subtract(steady, image, rise)
+        cv2.subtract(steady, cv2.threshold(fall, step, 0, cv2.THRESH_TRUNC, fall)[1], steady)
+        for box in self._unseen or ():
+            self.steady[box.slices] = self._image[box.slices]
+
+
+def _still_covered(places: Sequence[Box], covered: Sequence[Box]) -> list[Box]:
+    return [
+        place.within(Box.enclosing(over))
+        for place in places
+        if (over := [box for box in covered if box.shared_area(place)])
+    ]

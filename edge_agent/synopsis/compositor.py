@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from edge_agent.domain.geometry import Size
-from edge_agent.domain.time import Micros
+from edge_agent.domain.time import SECOND, Micros
 from edge_agent.synopsis import labels
 from edge_agent.synopsis.cutouts import Cutout, Cutouts
 from edge_agent.synopsis.strand import Strand
@@ -21,6 +21,7 @@ class Actor:
     def __init__(self, strand: Strand, cutouts: Cutouts) -> None:
         self.strand = strand
         self.cutouts = cutouts
+        self.tag: tuple[tuple[int, bool], np.ndarray] | None = None
         self.tag_place = labels.TagPlace()
         self._times: list[Micros] = strand.times.tolist()
         self._boxes: list[list[int]] = strand.boxes.tolist()
@@ -45,7 +46,7 @@ class Compositor:
     def __init__(self, size: Size, clock: Callable[[Micros], str]) -> None:
         self._size = size
         self._clock = clock
-        self._cover = np.zeros(size[::-1], np.float32)
+        self._cover = np.zeros(size[::-1], np.uint8)
         """The alpha of what this frame holds so far."""
 
     def draw(self, picture: np.ndarray, actors: Sequence[Actor]) -> int:
@@ -57,11 +58,13 @@ class Compositor:
         ]
         foreground = 0
         for cover in painted:
-            foreground += np.count_nonzero(cover > 0.5)
-            cover[:] = 0
-        taken: list[tuple[int, ...]] = []
+            foreground += np.count_nonzero(cover > 128)
+            cover.fill(0)
+        bodies, tags = [actor.box for actor in actors], list[labels.Edges]()
         for actor in actors:
-            self._mark(picture, actor, taken)
+            if actor.strand.tube.rules:
+                labels.outline(picture, actor.box)
+            actor.tag_place.draw(picture, self._tag(actor), actor.box, bodies, tags)
         return int(foreground)
 
     def _paint(self, picture: np.ndarray, actor: Actor, cutout: Cutout) -> np.ndarray:
@@ -69,19 +72,24 @@ class Compositor:
         there, own = cutout.areas(actor.centre, self._size)
         cover, ground = self._cover[there], picture[there]
         if cover.size:
-            alpha = cutout.alpha[own] if actor.opacity == 1 else cutout.alpha[own] * actor.opacity
-            weight = cv2.scaleAdd(alpha * cover, -_SEE_THROUGH, alpha)
-            cv2.blendLinear(cutout.image[own], ground, weight, 1 - weight, ground)
+            alpha = cutout.alpha[own]
+            if actor.opacity < 1:
+                alpha = cv2.convertScaleAbs(alpha, alpha=actor.opacity)
+            weight = alpha - cv2.multiply(alpha, cover, scale=_SEE_THROUGH / 255)
+            weight = cv2.cvtColor(weight, cv2.COLOR_GRAY2BGR)
+            front = cv2.multiply(cutout.image[own], weight, scale=1 / 255)
+            cv2.add(front, cv2.multiply(ground, ~weight, scale=1 / 255), ground)
             cv2.max(cover, alpha, cover)
         return cover
 
-    def _mark(self, picture: np.ndarray, actor: Actor, taken: list[tuple[int, ...]]) -> None:
-        member = actor.strand.member
-        if actor.strand.tube.rules:
-            labels.outline(picture, actor.box)
-        text = self._clock(actor.time) + labels.remark(member, enhanced=actor.cutouts.enhanced)
-        tag = labels.tag(text, self._size, labels.colour(member))
-        actor.tag_place.draw(picture, tag, actor.box, taken)
+    def _tag(self, actor: Actor) -> np.ndarray:
+        """Worded again only when the second changes."""
+        key = actor.time // SECOND, actor.cutouts.enhanced
+        if actor.tag is None or actor.tag[0] != key:
+            member = actor.strand.member
+            text = self._clock(actor.time) + labels.remark(member, enhanced=key[1])
+            actor.tag = key, labels.tag(text, self._size, labels.colour(member))
+        return actor.tag[1]
 
 
 def _nearness(actor: Actor) -> tuple[bool, int]:

@@ -24,7 +24,7 @@ _MOST_BAD_SAMPLES = 4
 class Cutout(NamedTuple):
     image: np.ndarray
     alpha: np.ndarray
-    """From 0 to 1."""
+    """From 0 to 255."""
     left: float
     top: float
     """Where it lies relative to the centre of the smooth box, which it follows between samples."""

@@ -1,5 +1,6 @@
 """The tag over each tube: its original time, and what else there is to know."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import cv2
@@ -11,6 +12,7 @@ from edge_agent.synopsis.enhancer import ENHANCED
 from edge_agent.synopsis.parts import Member
 
 Bgr = tuple[int, int, int]
+Edges = Sequence[int]
 ABNORMAL: Bgr = (24, 24, 208)
 _PLAIN: Bgr = (24, 24, 24)
 _SAME_PERSON: tuple[Bgr, ...] = (
@@ -23,6 +25,7 @@ _SAME_PERSON: tuple[Bgr, ...] = (
     (95, 85, 85),
 )
 """Dark enough for white text, and none of them red."""
+_OPACITY = 0.85
 
 
 def colour(member: Member) -> Bgr:
@@ -64,28 +67,43 @@ def outline(picture: np.ndarray, box: list[int]) -> None:
 
 
 class TagPlace:
-    """Keeps one tube's tag above it, or below it while another's is in the way. It never hops."""
+    """Keeps one tube's tag above it, or below it where that hides much less. It never hops."""
 
-    _SETTLE_FRAMES = 10
+    _REVIEW_FRAMES, _SETTLE_FRAMES = 4, 12
 
     def __init__(self) -> None:
         self._below = False
-        self._settling = 0
+        self._wait = 0
 
     def draw(
-        self, picture: np.ndarray, image: np.ndarray, box: list[int], taken: list[tuple[int, ...]]
+        self,
+        picture: np.ndarray,
+        image: np.ndarray,
+        box: Edges,
+        bodies: Sequence[Edges],
+        tags: list[Edges],
     ) -> None:
-        """`taken` holds the edges of this frame's tags so far, and gains this one's."""
+        """`tags` holds the edges of this frame's tags so far, and gains this one's."""
         height, width = image.shape[:2]
         left = min(max(0, (box[0] + box[2] - width) // 2), picture.shape[1] - width)
-        above, under = max(0, box[1] - height - 2), min(box[3] + 2, picture.shape[0] - height)
-        self._settling -= 1
-        if self._settling < 0:
-            rows = [(y0, y1) for x0, y0, x1, y1 in taken if x0 < left + width and left < x1]
-            below = any(y0 < above + height and above < y1 for y0, y1 in rows)
-            below = below and not any(y0 < under + height and under < y1 for y0, y1 in rows)
-            if below != self._below:
-                self._below, self._settling = below, self._SETTLE_FRAMES
-        top = under if self._below else above
-        picture[top : top + height, left : left + width] = image
-        taken.append((left, top, left + width, top + height))
+        tops = max(0, box[1] - height - 2), min(box[3] + 2, picture.shape[0] - height)
+        places = [(left, top, left + width, top + height) for top in tops]
+        self._wait -= 1
+        if self._wait < 0:
+            above, under = (_hidden(at, bodies) + 3 * _hidden(at, tags) for at in places)
+            below = under + (0 if self._below else 0.5) * width * height < above
+            self._wait = self._REVIEW_FRAMES if below == self._below else self._SETTLE_FRAMES
+            self._below = below
+        top = tops[self._below]
+        ground = picture[top : top + height, left : left + width]
+        cv2.addWeighted(image, _OPACITY, ground, 1 - _OPACITY, 0, ground)
+        tags.append(places[self._below])
+
+
+def _hidden(place: Edges, others: Sequence[Edges]) -> int:
+    left, top, right, bottom = place
+    return sum(
+        (min(right, x1) - max(left, x0)) * (min(bottom, y1) - max(top, y0))
+        for x0, y0, x1, y1 in others
+        if x0 < right and left < x1 and y0 < bottom and top < y1
+    )

@@ -5,9 +5,9 @@ import numpy as np
 
 from edge_agent.domain.geometry import Size, size_of
 
-_MEMORY = 0.3
+_MEMORY = 0.25
 """How much of a piece stays for one more sample after the mask loses it."""
-_GAIN = 1.45 / 255
+_GAIN = 1.5
 """Moves the feathering outwards, so that it falls on the surroundings and not on the object."""
 _HELD_REACH = 0.08
 """Of the cut-out's height."""
@@ -36,7 +36,6 @@ class Matte:
 
 
 def feathered(mask: np.ndarray) -> np.ndarray:
-    """Alpha from 0 to 1."""
     side = 3 + 2 * (len(mask) // 160)
     soft = cv2.blur(mask, (side, side), borderType=cv2.BORDER_CONSTANT)
-    return np.minimum(soft * np.float32(_GAIN), 1)
+    return cv2.convertScaleAbs(soft, soft, _GAIN)

@@ -23,6 +23,8 @@ _REACH = round(10 * _STEPS_PER_SECOND)
 """The furthest that a part strays from its turn."""
 _DISORDER_COST, _NUDGE_COST = 0.06, 0.02
 """The share of a part's area in collision that is as bad as straying all the way, or a nudge."""
+_CLOSE_ENOUGH = 0.9
+"""Of the collisions allowed. The rest would shorten a synopsis by only a few percent."""
 _MOST_CROWD = 48
 """Beyond this nothing can be made out, so a wanted length that needs more is exceeded."""
 _MINOR_STRETCH, _MINOR_SECONDS = 1.1, 10
@@ -106,7 +108,7 @@ class _Search:
             if found <= allowed and length <= most:
                 if best is None or length <= best[0]:
                     best = length, board.starts.copy(), board.shifts.copy()
-                if length <= least:
+                if length <= least or found > _CLOSE_ENOUGH * allowed:
                     break
             elif length == most:
                 break

@@ -101,7 +101,8 @@ def test_a_long_walk_is_cut_into_numbered_parts_that_start_in_order_and_miss_not
 def test_nudges_are_small_and_spare_abnormal_tubes():
     def queue(rules):
         return Walkers(
-            [Walker([(9 * n, 320, 70), (9 * n + 6, 320, 350)], rules=rules) for n in range(14)], SIZE
+            [Walker([(9 * n, 320, 70), (9 * n + 6, 320, 350)], rules=rules) for n in range(14)],
+            SIZE,
         )
 
     def shifts(source, **settings):

@@ -33,7 +33,11 @@ def drawn(recording: Recording, frames: np.ndarray) -> Iterator[np.ndarray]:
     """For each frame, where some tube put back at its own time is more than half opaque."""
     stage, times = recording.stage, recording.frame_times[frames]
     tubes = [
-        (Cutouts(course, times, stage, recording.source), course.seen(times), course.boxes_at(times))
+        (
+            Cutouts(course, times, stage, recording.source),
+            course.seen(times),
+            course.boxes_at(times),
+        )
         for course in recording.courses
     ]
     for index in range(len(times)):
@@ -43,7 +47,7 @@ def drawn(recording: Recording, frames: np.ndarray) -> Iterator[np.ndarray]:
                 centre = (boxes[index, :2] + boxes[index, 2:]) / 2
                 cutout = cutouts.at(index)
                 there, own = cutout.areas(centre.tolist(), stage.size)
-                foreground[there] |= cutout.alpha[own] > 0.5
+                foreground[there] |= cutout.alpha[own] > 128
         yield foreground
 
 

@@ -36,7 +36,9 @@ class Walkers:
         self.walkers = walkers
         self.sizes = {"main": size}
         self.tubes = [
-            Tube(id_, w.label, micros(w.route[0][0]), micros(w.route[-1][0]), w.calibration, w.rules)
+            Tube(
+                id_, w.label, micros(w.route[0][0]), micros(w.route[-1][0]), w.calibration, w.rules
+            )
             for id_, w in enumerate(walkers, 1)
         ]
 
@@ -61,7 +63,9 @@ class Walkers:
             image[mask > 0] = self.walkers[tube.id - 1].colour
             if len(image) > 256:
                 image = cv2.resize(image, (image.shape[1] * 256 // len(image), 256))
-            yield Sample(int(path.times[index]), 0, box, patch, encode_jpeg(image), encode_png(mask))
+            yield Sample(
+                int(path.times[index]), 0, box, patch, encode_jpeg(image), encode_png(mask)
+            )
 
     def background(
         self, camera: int, time: Micros, calibration: str
