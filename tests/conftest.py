@@ -12,7 +12,7 @@ from tools.paths import DATA
 from tools.rig import servers
 from tools.rig.feeds import Feeds
 from tools.rig.listener import Listener
-from tools.rig.scenes import painted_networks
+from tools.rig.scenes import painted_networks, walk, write_video
 from tools.rig.twilio import SECRETS, FakeTwilio
 
 settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
@@ -102,3 +102,22 @@ def painted(monkeypatch):
     feeds = Feeds()
     monkeypatch.setattr("edge_agent.capture.camera.read_stream", feeds.read)
     return feeds
+
+
+@pytest.fixture(scope="session")
+def ffmpeg(needs):
+    """Run ffmpeg on a file, and return the one that it writes."""
+    needs("ffmpeg")
+
+    def run(source, options, target, before=""):
+        command = ["ffmpeg", "-v", "error", *before.split(), "-i", source, *options.split(), target]
+        subprocess.run(command, check=True, stdin=subprocess.DEVNULL)
+        return target
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def walker(tmp_path_factory):
+    """Six seconds of a painted scene: someone crosses it from 1 s to 5 s."""
+    return write_video(tmp_path_factory.mktemp("painted") / "walker.mp4", walk(), 6)

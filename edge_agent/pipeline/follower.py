@@ -86,7 +86,7 @@ class Follower:
             track.stay(time)
         waited = time - (self.cutter.last_kept or _NEVER) >= _STILL_SAMPLE_PERIOD
         if (waited or not self.still) and time - track.seen < SECOND:
-            self.cutter.keep(frame, box)
+            self.cutter.keep(frame, box, alone=alone)
         if self.still or lingers:
             self.cutter.anchor(time, track.box)
 

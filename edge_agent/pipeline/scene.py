@@ -48,7 +48,7 @@ class Scene:
             for track in self._tracker.tracks
         }
         visible = {
-            f: box for f, box in boxes.items() if f.track.present(time) or not f.track.misses
+            f: box for f, box in boxes.items() if f.track.present(time) or not f.track.confirmed
         }
         held = [box for box in visible.values() if box.clipped(view.size).area]
         frame, motion = view.analyse(frame, held)

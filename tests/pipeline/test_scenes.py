@@ -93,6 +93,6 @@ def test_tubes_leave_in_rows_of_about_two_seconds(watching):
 
 def test_a_camera_that_changes_size_is_still_watched(watching):
     watched = watching(rules=ARMED).play(walk(), 3)
-    watched.play(lambda t: cv2.resize(walk(3)(t), (640, 360)), 9).finish()
+    watched.play(lambda t: cv2.resize(walk(9)(t), (640, 360)), 14).finish()
     assert len(watched.alerts) == 2
     assert len({tube.calibration for tube in watched.tubes}) == 2

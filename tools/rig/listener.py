@@ -2,12 +2,15 @@
 
 import itertools
 import json
+import secrets
 import threading
 import time
 from typing import Any, NamedTuple, Self
 
 from paho.mqtt.client import Client, MQTTMessage, MQTTv5
 from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
 
 from tools.rig.servers import LOOPBACK, wait_for
 
@@ -21,7 +24,7 @@ class Listener:
     def __init__(self, port: int, device: str = "porch") -> None:
         self.heard: list[Heard] = []
         self.prefix = f"edge-agent/{device}/"
-        self.client = Client(CallbackAPIVersion.VERSION2, protocol=MQTTv5)
+        self.client = Client(CallbackAPIVersion.VERSION2, secrets.token_hex(), protocol=MQTTv5)
         self.client.reconnect_delay_set(0.1, 0.2)  # type: ignore[arg-type]
         self._port, self._subscribed, self._ids = port, threading.Event(), itertools.count()
 
@@ -29,7 +32,9 @@ class Listener:
         self.client.on_connect = lambda client, *_: client.subscribe("#", 1)
         self.client.on_subscribe = lambda *_: self._subscribed.set()
         self.client.on_message = lambda _c, _u, m: self.heard.append(Heard(time.monotonic(), m))
-        self.client.connect(LOOPBACK, self._port)
+        session = Properties(PacketTypes.CONNECT)
+        session.SessionExpiryInterval = 600
+        self.client.connect(LOOPBACK, self._port, properties=session)
         self.client.loop_start()
         wait_for(self._subscribed.is_set)
         return self
