@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from paho.mqtt.client import MQTTMessage
 
@@ -34,16 +34,17 @@ def response_topic(device: str, asked: str | None) -> str:
 
 
 class MqttApi:
-    """Make it before the broker connects."""
+    """Make it before the broker connects. `retained` is published, by topic, at each connection."""
 
-    def __init__(self, broker: Broker, service: Service) -> None:
+    def __init__(self, broker: Broker, service: Service, retained: Mapping[str, str]) -> None:
+        self._retained = retained
         self._broker, self._service, self._name = broker, service, service.device.name
         self._loop = asyncio.get_running_loop()
         self._running: set[asyncio.Task[None]] = set()
         self._allowed, self._counted = float(_BURST), time.monotonic()
         self._published: tuple[float, list] = 0.0, []
         broker.subscribe([topic(self._name, "request")], retained=False)
-        broker.on_message, broker.on_connect = self._received, self._publish_status
+        broker.on_message, broker.on_connect = self._received, self._connected
 
     async def run(self) -> None:
         while True:
@@ -52,6 +53,11 @@ class MqttApi:
 
     def announce(self, job: Job) -> None:
         self._broker.publish(topic(self._name, "synopsis"), to_json(job.report()))
+
+    def _connected(self) -> None:
+        self._publish_status()
+        for name, payload in self._retained.items():
+            self._broker.publish(name, payload, retain=True)
 
     def _publish_status(self, *, only_news: bool = False) -> None:
         if not self._broker.connected.is_set():

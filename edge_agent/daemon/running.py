@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from pathlib import Path
 from typing import Any
 
+from edge_agent.api.home_assistant import discovery
 from edge_agent.api.mqtt import MqttApi
 from edge_agent.api.socket import listen, serve_socket
 from edge_agent.capture.streams import rtsp_address
@@ -100,8 +101,17 @@ async def _interfaces(
 ) -> list[Task]:
     """Those that are configured. The others' libraries stay out of memory."""
     config, tasks = parts.config, list[Task]()
-    if parts.channels.broker:
-        api = MqttApi(parts.channels.broker, service)
+    if config.web:
+        from edge_agent.api.web.keys import load_keys
+        from edge_agent.api.web.server import serve_page
+
+        keys = load_keys(config.data_dir, writable=not parts.storage.outage)
+        page = serve_page(service, config.web, keys, parts.clock.utc)
+        parts.channels.link = await stack.enter_async_context(page)
+    if config.mqtt and parts.channels.broker:
+        address = config.web.public_url if config.web else None
+        entities = discovery(config.device, address) if config.mqtt.home_assistant else {}
+        api = MqttApi(parts.channels.broker, service, entities)
         parts.synopses.on_finished = api.announce
         tasks.append(api.run)
     if config.heartbeat:

@@ -1,0 +1,1 @@
+"""The review page. Only `server` and what it imports load aiohttp."""

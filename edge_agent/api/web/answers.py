@@ -1,0 +1,80 @@
+"""What every answer has in common: its headers, and the form of a failure."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from edge_agent.domain.errors import InputError, NotFound
+from edge_agent.service.messages import to_json
+from edge_agent.store.store import FAILURES
+
+_log = logging.getLogger(__name__)
+POLICY = (
+    "default-src 'none'; script-src 'self'; img-src 'self' blob: data:; media-src 'self'; "
+    "connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+)
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": f"{POLICY}; style-src 'self'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-Robots-Tag": "noindex",
+}
+UNCHANGING = {"Cache-Control": "private, max-age=600"}
+"""Brief, so that what is erased soon leaves the phone too."""
+_STALLED_SECONDS = 120
+
+
+class Refused(InputError):
+    def __init__(self, status: int, cause: str, headers: dict[str, str] | None = None) -> None:
+        super().__init__(cause)
+        self.status, self.headers = status, headers or {}
+
+
+def json_answer(content: object, status: int = 200) -> web.Response:
+    return web.json_response(content, status=status, dumps=to_json)
+
+
+async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
+    response.headers["Server"] = "edge-agent"
+    for name, value in _HEADERS.items():
+        response.headers.setdefault(name, value)
+
+
+@web.middleware
+async def explain_failures(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """The log never names the address that was asked for, which may hold a signature."""
+    try:
+        return await handler(request)
+    except Refused as refusal:
+        response = json_answer({"error": str(refusal)}, refusal.status)
+        response.headers.update(refusal.headers)
+        return response
+    except InputError as error:
+        return json_answer({"error": str(error)}, 404 if isinstance(error, NotFound) else 400)
+    except (web.HTTPException, web.RequestPayloadError, ConnectionError):
+        raise
+    except Exception:
+        _log.exception("a request from the page failed")
+        return json_answer({"error": "internal error; see the device's journal"}, 500)
+
+
+async def stream(
+    request: web.Request, response: web.StreamResponse, parts: AsyncIterator[bytes]
+) -> web.StreamResponse:
+    """A failure midway breaks the connection, so that half a file never passes for a whole one."""
+    await response.prepare(request)
+    if request.method == "HEAD":
+        return response
+    try:
+        async for part in parts:
+            async with asyncio.timeout(_STALLED_SECONDS):
+                await response.write(part)
+    except (InputError, *FAILURES):
+        if request.transport:
+            request.transport.abort()
+    return response

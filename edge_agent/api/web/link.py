@@ -1,0 +1,50 @@
+"""What a text's link opens: one alert with its pictures and clips, to look at and no more."""
+
+from aiohttp import web
+
+from edge_agent.api.web.answers import UNCHANGING, Refused, json_answer
+from edge_agent.api.web.assets import Assets
+from edge_agent.api.web.door import LINK
+from edge_agent.api.web.videos import VIDEO, send_video
+from edge_agent.service.device import Json
+from edge_agent.service.service import Service
+
+
+class LinkRoutes:
+    """They mirror the owner's, but the alert is always the signed one in the path."""
+
+    def __init__(self, service: Service, assets: Assets) -> None:
+        self._service, self._assets = service, assets
+
+    def routes(self) -> list[web.RouteDef]:
+        return [
+            web.get(LINK, self._add_slash),
+            web.get(f"{LINK}/", self._page),
+            web.get(LINK + "/static/{name}", self._assets.static),
+            web.get(f"{LINK}/api/alert", self._alert),
+            web.get(f"{LINK}/picture", self._picture),
+            web.get(LINK + VIDEO, self._video),
+        ]
+
+    async def _ask(self, request: web.Request, op: str, **values: object) -> Json:
+        return await self._service.call(op, values | {"alert": request.match_info["alert"]}, "page")
+
+    async def _add_slash(self, request: web.Request) -> web.Response:
+        raise web.HTTPSeeOther(f"{request.rel_url.name}/")
+
+    async def _page(self, request: web.Request) -> web.Response:
+        return self._assets.file(request, "link.html")
+
+    async def _alert(self, request: web.Request) -> web.Response:
+        """Without the deliveries, which name other people's phones."""
+        return json_answer(await self._ask(request, "alert") | {"delivery": {}})
+
+    async def _picture(self, request: web.Request) -> web.Response:
+        found = await self._ask(request, "snapshot", picture=request.query.get("picture"))
+        return web.Response(body=found["jpeg"], content_type="image/jpeg", headers=UNCHANGING)
+
+    async def _video(self, request: web.Request) -> web.StreamResponse:
+        clips = (await self._ask(request, "alert"))["clips"]
+        if request.match_info["video"] not in {clip["id"] for clip in clips}:
+            raise Refused(403, "this link opens only its own alert's clips")
+        return await send_video(request, self._service)

@@ -1,0 +1,81 @@
+import { ask, command } from "./api.js";
+import { fill, h, redrawing } from "./dom.js";
+import { acting } from "./feedback.js";
+import { livePicture } from "./live.js";
+import { box, label, overlay, polygon } from "./overlay.js";
+import { notice } from "./pieces.js";
+import { poll } from "./polling.js";
+import { setupHeading, swatch } from "./setup.js";
+import { joined, percent } from "./words.js";
+
+const PAUSE = 700;
+
+function area(points) {
+  const cross = ([x, y], i) => x * points.at(i - 1)[1] - y * points.at(i - 1)[0];
+  return Math.abs(points.reduce((sum, point, i) => sum + cross(point, i), 0)) / 2;
+}
+
+function summary({ size: [width, height], overlaps, people }) {
+  const large = people.filter((person) => person.large_enough).length;
+  return joined(
+    overlaps.map((points) => `${percent(area(points) / (width * height))} overlap`),
+    people.length ? `${large} of ${people.length} large enough` : "Nobody in view",
+  );
+}
+
+function shapes({ size: [width, height], overlaps, people }, shortest) {
+  const [middle, floor] = [0.09 * width, 0.92 * height];
+  const person = ({ xyxy, large_enough: large }) => [
+    box(large ? "large" : "small", xyxy),
+    label(large ? "✓" : "small", [(xyxy[0] + xyxy[2]) / 2, Math.max(0.05 * height, xyxy[1] - 0.01 * height)]),
+  ];
+  return [
+    overlaps.map((points) => polygon("overlap", points)),
+    box("plain", [middle - shortest / 6, floor - shortest, middle + shortest / 6, floor]),
+    people.map(person),
+  ];
+}
+
+function cameraPanel({ size }, camera, signal) {
+  const [layer, words] = [overlay(size, { "aria-hidden": true }), h("small")];
+  const top = h(".grow", h("h2", `Camera ${camera}`), words);
+  return {
+    element: h("section.stack", top, livePicture(signal, { camera, overlay: layer })),
+    show(view, shortest) {
+      layer.setAttribute("viewBox", `0 0 ${view.size.join(" ")}`);
+      fill(layer, shapes(view, shortest));
+      words.textContent = summary(view);
+    },
+  };
+}
+
+export async function aimingView({ signal }) {
+  const first = await ask("aiming");
+  const several = first.cameras.length > 1;
+  const panels = first.cameras.map((view, camera) => cameraPanel(view, camera, signal));
+  const state = h(".stack", { "aria-live": "polite" });
+  const calibrate = acting(() => command("calibrate").then(() => "The cameras are joined"));
+  const showState = redrawing(state, ({ isJoined, problem }) => {
+    const button = h("button", { onclick: calibrate }, "Calibrate");
+    if (isJoined) return notice("good", "the cameras are joined", "calibrate again after turning one", button);
+    return notice("warn", "the cameras are not joined", problem || "turn them to share a part of the scene", button);
+  });
+
+  async function refresh() {
+    const aim = await ask("aiming");
+    if (several) showState({ isJoined: aim.joined, problem: aim.problem });
+    panels.forEach((panel, camera) => panel.show(aim.cameras[camera], aim.shortest_checked));
+  }
+
+  const legend = [
+    several && ["overlap", "Shared with another camera, as last calibrated"],
+    ["large", "Large enough for the weapon check"],
+    ["small", "Too small: move the camera closer"],
+    ["plain", `The least height that is checked, ${first.shortest_checked} pixels`],
+  ].filter(Boolean);
+  poll(signal, PAUSE, refresh);
+  return [
+    [setupHeading("Aiming"), state, panels.map((panel) => panel.element)],
+    h(".card.stack", legend.map(([ink, text]) => h(".row", swatch(ink), h("small", text)))),
+  ];
+}

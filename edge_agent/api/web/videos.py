@@ -1,0 +1,52 @@
+"""Videos and their sidecars, in the byte ranges without which an iPhone plays nothing.
+
+They come through the service, a part at a time. `sendfile` would read the card on the event loop,
+where a stall holds up alerts.
+"""
+
+from collections.abc import AsyncIterator
+from contextlib import suppress
+
+from aiohttp import web
+
+from edge_agent.api.web.answers import UNCHANGING, Refused, stream
+from edge_agent.service.device import Json
+from edge_agent.service.service import Service
+
+VIDEO = r"/videos/{video:[0-9a-f]+}.{suffix:mp4|json}"
+_TYPES = {"mp4": "video/mp4", "json": "application/json"}
+
+
+def _wanted(request: web.Request) -> slice:
+    """Several ranges, or one that cannot be understood, get the whole file."""
+    with suppress(ValueError):
+        return request.http_range
+    return slice(None)
+
+
+async def send_video(request: web.Request, service: Service) -> web.StreamResponse:
+    name, suffix = request.match_info["video"], request.match_info["suffix"]
+
+    async def part(offset: int) -> Json:
+        values = {"video": name, "offset": offset, "sidecar": suffix == "json"}
+        return await service.call("video", values, "page")
+
+    wanted, size = _wanted(request), (await part(2**53))["size"]
+    start, stop, _ = wanted.indices(size)
+    if start >= stop:
+        cause = "the range is beyond the end of the file"
+        raise Refused(416, cause, {"Content-Range": f"bytes */{size}"})
+    response = web.StreamResponse(headers=UNCHANGING | {"Accept-Ranges": "bytes"})
+    response.content_type, response.content_length = _TYPES[suffix], stop - start
+    response.etag = name
+    if wanted.start is not None:
+        response.set_status(206)
+        response.headers["Content-Range"] = f"bytes {start}-{stop - 1}/{size}"
+
+    async def parts(offset: int | None) -> AsyncIterator[bytes]:
+        while offset is not None and offset < stop:
+            found = await part(offset)
+            yield found["content"][: stop - offset]
+            offset = found["next"]
+
+    return await stream(request, response, parts(start))
