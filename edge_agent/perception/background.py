@@ -25,7 +25,7 @@ class Behind(NamedTuple):
 
     scene: np.ndarray
     unseen: np.ndarray | None
-    """255 where someone has stood in the way from the start."""
+    """255 where the object may have hidden the scene from the start."""
     noise: float
     """The usual difference between a frame and the scene, in levels."""
 
@@ -43,13 +43,14 @@ class Background:
         """Places occupied ever since the start; None until the detector has had its time."""
         self._noise = 0.0
         self._time: Micros | None = None
-        self._updates = 0
+        self._started = self._updates = 0
 
     def restart(self, picture: Picture, time: Micros) -> None:
         """Begin again from a frame in which people may be standing."""
         self._image = resized(picture.bgr, self._size).copy()
         self.steady = self._image.copy()
-        self._unseen, self._time, self._updates = None, time, 0
+        self._unseen, self._updates = None, 0
+        self._started = self._time = time
 
     def update(self, picture: Picture, time: Micros, occupied: Sequence[Box], busy: bool) -> None:
         period = _NOTICE if self._unseen is None else _BUSY_PERIOD if busy else _IDLE_PERIOD
@@ -69,13 +70,15 @@ class Background:
         bodies = [self._own(box) for box in occupied]
         self._unseen = bodies if self._unseen is None else _still_covered(self._unseen, covered)
 
-    def behind(self, patch: Box, size: Size) -> Behind:
-        """For a patch of the camera's picture, at this size."""
+    def behind(self, patch: Box, size: Size, since: Micros) -> Behind:
+        """For a patch of the camera's picture, at this size, and an object first seen at `since`.
+
+        One that came later cannot be part of the first frame, wherever it goes.
+        """
         own, unseen = self._own(patch), None
-        boxes = [own] if self._unseen is None else [b for b in self._unseen if b.shared_area(own)]
-        if boxes:
+        if since - self._started < _NOTICE:
             unseen = np.zeros(size[::-1], np.uint8)
-            for box in boxes:
+            for box in [own] if self._unseen is None else self._unseen:
                 unseen[box.in_picture_of(own, size).slices] = 255
         return Behind(resized(self._image[own.slices], size), unseen, self._noise)
 

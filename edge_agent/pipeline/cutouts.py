@@ -44,6 +44,7 @@ class Cutter:
         self._waiting: deque[_Crop] = deque(maxlen=_MOST_WAITING)
         self._placed: deque[tuple[_Crop, Box]] = deque(maxlen=_MOST_WAITING)
         self._anchor: tuple[Micros, Box] | None = None
+        self._first_kept: Micros = 0
         self.last_kept: Micros | None = None
 
     def keep(self, frame: Frame, expected: Box, *, alone: bool = False) -> None:
@@ -58,6 +59,8 @@ class Cutter:
         image = frame.picture.bgr[region.slices]
         image = resized(image, fitted(size_of(image), _LONGEST_CROP)).copy()
         self._waiting.append(_Crop(frame.time, frame.camera, region, image, alone))
+        if self.last_kept is None:
+            self._first_kept = frame.time
         self.last_kept = frame.time
 
     def anchor(self, time: Micros, box: Box) -> None:
@@ -80,16 +83,17 @@ class Cutter:
             view = views[crop.camera]
             box = calibration.box_to_camera(crop.camera, place).clipped(view.size)
             if min(box.width, box.height) >= _SMALLEST and box.share_inside(crop.region) > 0.7:
-                samples.append(_sample(crop, box, view))
+                samples.append(_sample(crop, box, view, self._first_kept))
         self._placed.clear()
         return samples
 
 
-def _sample(crop: _Crop, box: Box, view: View) -> Sample:
+def _sample(crop: _Crop, box: Box, view: View, since: Micros) -> Sample:
     patch = _patch(crop, box, _MARGIN_ALONE if crop.alone else _MARGIN)
     image = _pixels(crop, patch, _LONGEST_MASK)
     size = size_of(image)
-    mask = silhouette(image, view.background.behind(patch, size), box.in_picture_of(patch, size))
+    behind = view.background.behind(patch, size, since)
+    mask = silhouette(image, behind, box.in_picture_of(patch, size))
     if crop.alone:
         wide, patch = patch, Box.enclosing([_patch(crop, box, _MARGIN), _extent(mask, patch)])
         mask = mask[patch.in_picture_of(wide, size).slices]

@@ -14,7 +14,9 @@ def test_each_image_is_doubled_and_labelled(cli, tmp_path):
 def test_a_bad_image_is_named_and_the_others_are_still_done(cli, tmp_path):
     (tmp_path / "notes.png").write_text("not a picture")
     cv2.imwrite(tmp_path / "good.png", np.zeros((8, 8, 3), np.uint8))
-    result = cli("enhance", tmp_path / "notes.png", tmp_path / "good.png", "--out", tmp_path / "out")
+    result = cli(
+        "enhance", tmp_path / "notes.png", tmp_path / "good.png", "--out", tmp_path / "out"
+    )
     assert result.returncode == 2
     (line,) = result.stderr.splitlines()
     assert "notes.png: not a readable image" in line
