@@ -16,6 +16,7 @@ from pydantic import (
 
 from edge_agent.domain.errors import InputError
 
+SECRETS_FOLDER = Path("/etc/edge-agent/secrets")
 _Model = TypeVar("_Model", bound=BaseModel)
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 """Marks a choice of words that may be typed in any letter case."""
@@ -41,12 +42,21 @@ def beside_configuration(path: Path, info: ValidationInfo) -> Path:
 LocalPath = Annotated[Path, AfterValidator(beside_configuration)]
 
 
-def secret(name: str) -> str | None:
-    """From a systemd credential of that name, or else from the environment."""
-    folder = os.environ.get("CREDENTIALS_DIRECTORY")
-    if folder and (path := Path(folder) / name).is_file():
+def secret(name: str, folder: Path = SECRETS_FOLDER) -> str | None:
+    """From a systemd credential of that name, the environment, or the installed device's file."""
+    credentials = os.environ.get("CREDENTIALS_DIRECTORY")
+    given = _secret_file(Path(credentials) / name) if credentials else None
+    return given or os.environ.get(name) or _secret_file(folder / name)
+
+
+def _secret_file(path: Path) -> str | None:
+    """None too for a user who may not look in the folder."""
+    if not os.access(path, os.F_OK):
+        return None
+    try:
         return path.read_text("utf-8-sig").strip("\r\n") or None
-    return os.environ.get(name) or None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
 
 
 def explain(error: ValidationError, model: type[BaseModel]) -> str:

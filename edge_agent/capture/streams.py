@@ -20,6 +20,8 @@ from edge_agent.settings import secret
 
 _TIMEOUTS = (8.0, 5.0)
 """Seconds to open a camera, and to wait for its next packet."""
+_STALLED = micros(0.95 * _TIMEOUTS[1])
+_SILENT = "it stopped sending; check its power and the network"
 _BEHIND, _CAUGHT_UP = SECOND, SECOND // 2
 _IDLE_READ = 4000
 _NOMINAL_PERIOD = SECOND // 25
@@ -69,7 +71,7 @@ def _cause(error: av.FFmpegError) -> str:
     if isinstance(error, av.HTTPUnauthorizedError | av.HTTPForbiddenError):
         return "it refused the user name or password"
     if isinstance(error, av.ExitError):
-        return "it stopped sending; check its power and the network"
+        return _SILENT
     return _CAUSES.get(error.errno or 0) or f"{error.strerror}; check the source"
 
 
@@ -139,6 +141,8 @@ class _Reader:
             if self._camera.kind == "file":
                 delay = lead if delay is None else delay
                 time = origin - delay + timeline.place(decode)
+            elif now - asked > _STALLED:  # at a timeout FFmpeg hands over its last, stale packet
+                raise SourceError(_SILENT)
             else:
                 waited = now - asked > _IDLE_READ
                 time = stamper.place(now if decode is None else decode, now, waited=waited)

@@ -93,7 +93,7 @@ def main(
     rate: float = 3e-3,
     width: float = 0.5,
     distillation: float = typer.Option(2.0, help="Weight of the DINOv2 features, if cached."),
-    frozen_stem: bool = typer.Option(False, help="A third faster, once the stem has settled."),
+    frozen_stem: bool = typer.Option(False, help="A sixth faster, once the stem has settled."),
     threads: int = 2,
     compiled: bool = typer.Option(True, help="Faster steps; needs a C++ compiler."),
 ) -> None:
