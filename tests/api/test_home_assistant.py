@@ -1,0 +1,98 @@
+import json
+import re
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from jinja2 import StrictUndefined
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from edge_agent.api.home_assistant import discovery, identifier
+from edge_agent.domain.time import utc_now
+from tools.rig.listener import Listener
+from tools.rig.records import fill, pictures
+from tools.rig.servers import wait_for
+
+TOPIC = "homeassistant/device/edge_agent_porch/config"
+STATE = {"state_topic", "value_template"}
+EVERY = {"platform", "unique_id", "name", "icon", "entity_category"}
+EVERY |= {"json_attributes_topic", "json_attributes_template"}
+DOCUMENTED = {
+    # From each platform's page in Home Assistant's manual: what it needs, and more that it takes.
+    "switch": ({"command_topic"}, STATE | {"payload_on", "payload_off", "state_on", "state_off"}),
+    "button": ({"command_topic"}, {"command_template", "payload_press"}),
+    "event": ({"state_topic", "event_types"}, STATE),
+    "image": ({"image_topic"}, {"content_type"}),
+    "binary_sensor": ({"state_topic"}, STATE | {"device_class"}),
+    "sensor": ({"state_topic"}, STATE | {"device_class", "state_class", "unit_of_measurement"}),
+}
+
+
+def render(template, payload=b"{}"):
+    jinja = ImmutableSandboxedEnvironment(undefined=StrictUndefined)
+    names = {"utcnow": lambda: datetime.now(UTC), "timedelta": timedelta}
+    return jinja.from_string(template).render(value_json=json.loads(payload), **names)
+
+
+def announced(listener):
+    return [heard.message for heard in listener.heard if heard.message.topic == TOPIC]
+
+
+def test_every_field_is_one_that_home_assistant_documents():
+    payload = json.loads(discovery("porch", "https://example.com")[TOPIC])
+    assert set(payload) == {"device", "origin", "components", "availability_topic", "qos"}
+    assert payload["device"]["identifiers"] and payload["origin"]["name"]
+    entities = payload["components"].values()
+    for entity in entities:
+        needed, optional = DOCUMENTED[entity["platform"]]
+        assert needed <= set(entity) <= EVERY | needed | optional
+    assert {entity["platform"] for entity in entities} == set(DOCUMENTED)
+    assert len({entity["unique_id"] for entity in entities}) == len(entities)
+
+
+def test_any_device_name_gives_a_valid_id_of_its_own_and_stays_out_of_templates():
+    names = ["front door", "front_door", "front.door", "门", "窗", "{{ 7 }}"]
+    assert len({identifier(name) for name in names}) == len(names)
+    assert all(re.fullmatch(r"[A-Za-z0-9_-]+", identifier(name)) for name in names)
+    (payload,) = discovery("{{ 7 }}", None).values()
+    for entity in json.loads(payload)["components"].values():
+        assert not any("{{ 7" in text for key, text in entity.items() if key.endswith("template"))
+
+
+def test_each_entity_works_for_a_late_subscriber(device, mqtt, broker, listener, tmp_path):
+    fill(tmp_path / "data", 3, utc_now())
+    with device(f"{mqtt}[synopsis]\nenhance = false\n") as daemon:
+        wait_for(lambda: announced(listener))
+        with Listener(broker.port) as late:
+            entities = json.loads(wait_for(lambda: announced(late))[0].payload)["components"]
+
+            def latest(name):
+                return wait_for(lambda: late.payloads(name.removeprefix(late.prefix)))[-1]
+
+            def state(key, template="value_template"):
+                return render(entities[key][template], latest(entities[key]["state_topic"]))
+
+            switch, button = entities["armed"], entities["make_synopsis"]
+            for side in ("on", "off"):
+                late.client.publish(switch["command_topic"], switch[f"payload_{side}"])
+                wait_for(lambda side=side: state("armed") == switch[f"state_{side}"])
+            wait_for(lambda: state("cameras") == "1")
+            assert (state("occupancy"), state("outbox")) == ("OFF", "0")
+            problems = json.loads(state("problem", "json_attributes_template"))
+            assert state("problem") == ("ON" if problems else "OFF")
+            for key in ("memory", "disk_free", "lag", "temperature"):
+                assert re.fullmatch(r"[\d.]+|None", state(key))
+
+            alert = daemon.raise_alert("weapon")
+            event = json.loads(state("alert"))
+            assert (event["event_type"], event["label"], event["id"]) == ("weapon", "gun", alert)
+            assert latest(entities["snapshot"]["image_topic"]) == pictures().snapshot
+            late.client.publish(button["command_topic"], render(button["command_template"]))
+            assert json.loads(state("synopsis"))["event_type"] == "done"
+
+
+@pytest.mark.parametrize("wanted", [True, False])
+def test_discovery_can_be_turned_off(device, mqtt, listener, wanted):
+    with device(f"{mqtt}home_assistant = {json.dumps(wanted)}\n"):
+        wait_for(lambda: listener.on("status"))
+        assert listener.ask("status")["ok"]
+        assert bool(announced(listener)) == wanted

@@ -1,0 +1,176 @@
+"""The page in Chromium, at the size of a phone."""
+
+import shutil
+import zipfile
+
+import av
+import pytest
+
+from edge_agent.domain.time import SECOND, utc_now
+from edge_agent.store.records import RecordWriter
+from edge_agent.store.store import Store, create
+from edge_agent.store.videos import video_path
+from tools.rig import records, scenes
+from tools.rig.servers import LOOPBACK, Server, free_port, wait_for
+
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+expect.set_options(timeout=60_000)
+OFFLINE = (
+    *("--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"),
+    *("--disable-component-update", f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {LOOPBACK}"),
+)
+SCRIPT = "<script>alert(1)</script>"
+
+
+@pytest.fixture(scope="module")
+def browser(needs):
+    needs("chromium")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
+
+
+@pytest.fixture
+def phone(browser):
+    """Fails on a script error, a pop-up, or anything that the page's policy had to block."""
+    screen = {"viewport": {"width": 375, "height": 667}, "is_mobile": True, "has_touch": True}
+    with browser.new_context(
+        **screen, reduced_motion="reduce", ignore_https_errors=True
+    ) as context:
+        page, trouble = context.new_page(), []
+        page.set_default_timeout(60_000)
+        page.on("pageerror", lambda error: trouble.append(error))
+        page.on("dialog", lambda dialog: (trouble.append(dialog), dialog.dismiss()))
+        page.on("console", lambda line: "Content Security" in line.text and trouble.append(line))
+        yield page
+    assert not trouble
+
+
+@pytest.fixture
+def proxy(needs, site, tmp_path):
+    """Caddy as docs/page.md sets it up, but with a certificate of its own making."""
+    needs("caddy")
+    port, file = free_port(), tmp_path / "Caddyfile"
+    local = "admin off\nskip_install_trust\nauto_https disable_redirects"
+    forward = f"bind {LOOPBACK}\ntls internal\nreverse_proxy {LOOPBACK}:{site.port}"
+    file.write_text(f"{{\n{local}\n}}\nhttps://{LOOPBACK}:{port} {{\n{forward}\n}}\n")
+    homes = (f"XDG_{kind}_HOME={tmp_path}" for kind in ("DATA", "CONFIG"))
+    with Server(port, "env", *homes, "caddy", "run", "--config", file):
+        yield f"https://{LOOPBACK}:{port}"
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).last.tap()
+
+
+def sign_in(page, site):
+    page.get_by_label("Password").fill(site.password)
+    press(page, "Sign in")
+
+
+def tap(page, x, y):
+    """At a pixel of the picture."""
+    layer = page.locator(".stage > svg")
+    scale = layer.bounding_box()["width"] / int(layer.get_attribute("viewBox").split()[2])
+    layer.tap(position={"x": x * scale, "y": y * scale})
+
+
+def plays(video):
+    return wait_for(lambda: video.evaluate("v => v.played.length && [v.played.start(0)]"))[0]
+
+
+def test_a_text_leads_through_an_https_proxy_to_a_playing_clip(
+    device, site, sms, twilio, painted, proxy, phone
+):
+    with device(f"{sms}{site.settings(proxy)}[synopsis]\nenhance = false\n") as daemon:
+        wait_for(lambda: daemon.ask("keyframes")["items"])
+        painted.play(scenes.walk(0, 3, "gun"))
+        (text,) = wait_for(lambda: twilio.bodies)
+        assert len(text) <= 160
+        phone.goto(text.split()[-1])
+        expect(phone.get_by_role("heading", name="Possible gun")).to_be_visible()
+        plays(phone.locator("video"))
+
+        (alert,), folder = daemon.alerts(rule="weapon"), daemon.parts.config.data_dir
+        clip = video_path(folder, daemon.ask("alert", alert=alert["id"])["clips"][0]["id"])
+        with av.open(clip) as file:
+            coded = file.streams.video[0].codec_context
+            assert (coded.name, coded.pix_fmt) == ("h264", "yuv420p")
+            assert coded.width % 2 == coded.height % 2 == 0
+        assert clip.read_bytes().index(b"moov") < clip.read_bytes().index(b"mdat")
+
+        phone.get_by_role("link", name="Sign in").tap()
+        sign_in(phone, site)
+        for name in ("Keep", "Snooze", "For 1 hour", "False alarm", "Mark as false"):
+            press(phone, name)
+        assert phone.context.cookies()[0]["secure"]
+        wait_for(lambda: list(folder.glob("false-alarms/images/*.jpg")))
+        assert daemon.alerts(rule="weapon")[0]["kept"] and daemon.ask("status")["snoozed_until"]
+        with phone.expect_download() as download:
+            phone.get_by_role("link", name="Export").tap()
+        with zipfile.ZipFile(download.value.path()) as archive:
+            assert archive.read(archive.namelist()[0]) == clip.read_bytes()
+
+
+def test_a_person_in_a_synopsis_leads_to_their_footage(device, site, phone, tmp_path):
+    """Two people walk 64 pixels a second, ten minutes apart. The clips begin 5 s before them."""
+    create(folder := tmp_path / "data")
+    starts = {number: utc_now() - number * 600 * SECOND for number in (2, 1)}
+    with Store(folder, writable=True) as store:
+        tubes = [records.tube(number, start, samples=40) for number, start in starts.items()]
+        RecordWriter(store, 1, 0).write([*records.scenery(starts[2]), *tubes])
+        clips = {n: records.add_video(store, start - 5 * SECOND, 1) for n, start in starts.items()}
+    for clip in clips.values():
+        scenes.write_video(video_path(folder, clip.id), lambda _: scenes.room(size=(64, 48)), 20)
+    with device(f"{site.settings()}[synopsis]\nenhance = false\nnudge = false\n"):
+        phone.goto(f"{site.url}/#/synopses")
+        sign_in(phone, site)
+        phone.get_by_text("More filters").tap()
+        phone.get_by_label("Wearing").select_option("blue")
+        expect(phone.get_by_text("1 sighting matches")).to_be_visible()
+        press(phone, "Make a synopsis")
+        press(phone, "Pause")
+        phone.get_by_label("Position").fill("30")
+        wait_for(lambda: phone.locator("video").evaluate("v => !v.seeking"))
+        left = float(phone.locator(".stage rect").get_attribute("x"))
+        tap(phone, left + 20, 150)
+        footage = phone.locator("dialog video")
+        assert plays(footage) == pytest.approx(5 + left / 64, abs=0.2) and left > 100
+        assert clips[2].id in footage.get_attribute("src")
+
+
+def test_an_installer_arms_aims_and_draws_and_names_stay_text(served, site, painted, phone):
+    phone.goto(site.url)
+    sign_in(phone, site)
+    press(phone, "Arm")
+    expect(phone.get_by_text("Armed", exact=True)).to_be_visible()
+    expect(phone.get_by_text("Live ·")).to_be_visible()
+
+    phone.goto(f"{site.url}/#/setup/areas")
+    expect(phone.get_by_role("img", name="Camera 0 now")).to_be_visible()
+    press(phone, "Draw a zone or mask")
+    corners = [[20, 40], [460, 40], [460, 260], [20, 260]]
+    for corner in corners:
+        tap(phone, *corner)
+    phone.get_by_label("Name").fill(SCRIPT)
+    press(phone, "Save")
+    expect(phone.get_by_text(SCRIPT)).to_have_count(2)
+    (zone,) = served.ask("areas")["drawn"]["zones"]
+    assert zone["points"] == [pytest.approx(corner, abs=2) for corner in corners]
+
+    press(phone, "Aiming")
+    painted.play(lambda t: scenes.person(scenes.room(), 100 + min(30 * t, 250)))
+    expect(phone.get_by_text("1 of 1 large enough")).to_be_visible()
+    wait_for(lambda: served.alerts(zone=SCRIPT))
+    phone.get_by_role("link", name="Alerts").tap()
+    phone.get_by_role("link", name=SCRIPT).first.tap()
+    expect(phone.get_by_role("definition").get_by_text(SCRIPT)).to_be_visible()
+    phone.get_by_role("link", name="Storyboard").tap()
+    phone.locator(".board button").first.tap()
+    expect(phone.get_by_role("dialog")).to_be_visible()
+    assert phone.evaluate("[document.scripts.length, document.body.scrollWidth]") == [1, 375]
+
+    phone.goto(f"{site.url}/#/")
+    served.stop()
+    expect(phone.get_by_text("Not live: the device cannot be reached")).to_be_visible()
+    expect(phone.get_by_text("Armed", exact=True)).to_be_hidden()
