@@ -1,0 +1,1 @@
+"""Setting a device up, checking it, and carrying its settings to another."""

@@ -1,0 +1,136 @@
+"""A device's settings, zones and calibration, in one ZIP file. Recordings are not in it."""
+
+import base64
+import json
+import os
+import re
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+from edge_agent import __version__
+from edge_agent.config import Config, load_config
+from edge_agent.domain.errors import InputError
+from edge_agent.media.files import replacing
+from edge_agent.panorama.calibration import Calibration
+from edge_agent.rules.settings import Areas
+from edge_agent.settings import parsed, secret
+from edge_agent.setup import installation
+from edge_agent.setup.account import acting_as, make_data_folder, service_user
+from edge_agent.store.folder import claim, missing_disk
+from edge_agent.store.store import INDEX_FILE, Store
+
+FORMAT = 1
+_CONTENTS, _CONFIG, _FILES = "backup.json", "config.toml", "files"
+_CARRIED_NOTE = re.compile(r"calibration|drawn areas|moved areas|view \d+")
+_LARGEST = 300_000_000
+
+
+def back_up(path: Path, out: Path, *, with_secrets: bool) -> list[str]:
+    """Returns what the backup leaves out."""
+    config, notes = load_config(path), {}
+    if out.exists() and not zipfile.is_zipfile(out):
+        raise InputError(f"{out}: it exists and is not a backup; choose another name")
+    if not out.parent.is_dir():
+        raise InputError(f"{out.parent}: no such folder")
+    _require_disk(config.data_dir)
+    if (config.data_dir / INDEX_FILE).exists():
+        with acting_as(service_user(path, config.data_dir)), Store(config.data_dir) as store:
+            notes = {k: v for k, v in store.state.notes().items() if _CARRIED_NOTE.fullmatch(k)}
+    secrets = _secrets(config, path)
+    contents = {"format": FORMAT, "version": __version__, "notes": notes}
+    contents["secrets"] = secrets if with_secrets else {}
+    inside, outside = _named_files(config, path)
+    with replacing(out) as partial:
+        partial.touch(0o600)
+        with zipfile.ZipFile(
+            partial, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False
+        ) as archive:
+            archive.writestr(_CONTENTS, json.dumps(contents))
+            archive.write(path, _CONFIG)
+            for file in sorted(
+                {f for top in inside for f in (top, *top.rglob("*")) if f.is_file()}
+            ):
+                archive.write(file, _FILES / file.relative_to(path.absolute().parent))
+        if os.geteuid() == 0 and "SUDO_UID" in os.environ:
+            os.chown(partial, int(os.environ["SUDO_UID"]), -1)
+    left_out = [f"the secret {name} (see --secrets)" for name in secrets if not with_secrets]
+    return left_out + list(map(str, outside))
+
+
+def restore(backup: Path, path: Path) -> Config:
+    """Nothing changes unless the whole backup is good. Recordings stay."""
+    members = _read(backup)
+    text, notes, secrets = _understood(members, backup)
+    config = installation.checked(text, path, f"{backup}: {_CONFIG}")
+    folder, user = config.data_dir, service_user(path, config.data_dir)
+    _require_disk(folder)
+    with installation.service_stopped(path):
+        make_data_folder(folder, user)
+        with acting_as(user), claim(folder), Store(folder, writable=True) as store, store.log:
+            stale = {name: {} for name in store.state.notes() if _CARRIED_NOTE.fullmatch(name)}
+            for name, value in (stale | notes).items():
+                store.state.note(name, value)
+        named = _named_files(config, path)[0]
+        for name, content in members.items():
+            file = path.absolute().parent / name.removeprefix(f"{_FILES}/")
+            if ".." not in file.parts and any(map(file.is_relative_to, named)):
+                installation.make_folder(file.parent)
+                installation.save_file(file, content)
+        installation.save_settings(path, text, secrets)
+    return config
+
+
+def _require_disk(folder: Path) -> None:
+    if point := missing_disk(folder):
+        raise InputError(f"data_dir: nothing is mounted on {point}; mount the disk first")
+
+
+def _secrets(config: Config, path: Path) -> dict[str, str]:
+    found = {}
+    for name in (*installation.needed_secrets(config), *["WEB_PASSWORD"] * bool(config.web)):
+        if value := secret(name, installation.secrets_folder(path)):
+            found[name] = value
+    return found
+
+
+def _named_files(config: Config, path: Path) -> tuple[list[Path], list[Path]]:
+    """Certificates and models: those below the configuration's folder, and the others."""
+    detector, folder = config.detector, path.absolute().parent
+    named = detector.model, detector.weapon_model, config.activity.model
+    files = [p for p in (*named, config.mqtt and config.mqtt.ca_file) if isinstance(p, Path)]
+    inside = [p for p in files if folder in p.parents and ".." not in p.relative_to(folder).parts]
+    return inside, [p for p in files if p not in inside]
+
+
+def _read(backup: Path) -> dict[str, bytes]:
+    try:
+        with zipfile.ZipFile(backup) as archive:
+            files = [member for member in archive.infolist() if not member.is_dir()]
+            if sum(member.file_size for member in files) > _LARGEST:
+                raise InputError(f"{backup}: it holds more than 300 MB, so is not a backup")
+            return {member.filename: archive.read(member) for member in files}
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+        raise InputError(f"{backup}: damaged, or not made by edge-agent backup") from None
+
+
+def _understood(
+    members: dict[str, bytes], backup: Path
+) -> tuple[str, dict[str, Any], dict[str, str]]:
+    """The configuration's text, the notes and the secrets."""
+    try:
+        contents = json.loads(members[_CONTENTS])
+        if contents["format"] > FORMAT:
+            raise InputError("made by a newer edge-agent; upgrade first")
+        notes = {k: v for k, v in contents["notes"].items() if _CARRIED_NOTE.fullmatch(k)}
+        for areas in (notes.get("drawn areas", {}), *(notes.get("moved areas") or ())):
+            parsed(Areas, areas)
+        if calibration := notes.get("calibration"):
+            Calibration.from_bytes(base64.b64decode(calibration))
+        installation.check_secrets(contents["secrets"], _CONTENTS)
+        return members[_CONFIG].decode("utf-8-sig"), notes, contents["secrets"]
+    except InputError as error:
+        raise InputError(f"{backup}: {error}") from None
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise InputError(f"{backup}: damaged, or not made by edge-agent backup") from None

@@ -1,0 +1,122 @@
+"""Whether each camera gives a usable picture, and whether the views overlap."""
+
+import base64
+import logging
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from edge_agent.capture.camera import Camera
+from edge_agent.capture.recorder import Recorder
+from edge_agent.capture.settings import CameraSettings, RecordingSettings
+from edge_agent.daemon.clock import monotonic
+from edge_agent.domain.errors import InputError
+from edge_agent.domain.frame import Frame
+from edge_agent.domain.geometry import size_of
+from edge_agent.domain.time import SECOND
+from edge_agent.media.images import decode_image
+from edge_agent.panorama.calibrate import calibrate
+from edge_agent.panorama.likeness import flaw, small_grey
+from edge_agent.setup.doctor.findings import Finding, explained
+from edge_agent.setup.doctor.patient import Patient
+
+PERIOD = SECOND // 2
+_FRAMES, _FRAMES_KEPT = 4, 2
+"""The first ones are taken while exposure settles."""
+_SLOWEST_RATE = 4
+_CHECK_SOURCE = "check its cable, its power and its source in the configuration"
+Views = list[list[np.ndarray]]
+
+
+def cameras(patient: Patient) -> Iterator[Finding]:
+    config, status = patient.config, patient.status
+    if not config.cameras:
+        yield Finding("cameras", "failed", "none is configured", "run sudo edge-agent init")
+        return
+    if status:
+        yield from (_reported(index, one) for index, one in enumerate(status["cameras"]))
+        views = [] if status["joined"] else _snapshots(patient, len(status["cameras"]))
+    else:
+        probed = _probe(config.cameras)
+        yield from (_seen(*one) for one in probed)
+        views = [images for _, images in probed]
+    for index, camera in enumerate(config.cameras):
+        if camera.source.startswith("/dev/video") and len(config.cameras) > 1:
+            text = f"{camera.source} may be another camera after a reboot"
+            yield Finding(f"camera {index}", "warning", text, "use its name in /dev/v4l/by-path")
+    if len(config.cameras) > 1 and config.panorama.join:
+        yield _overlap(views, joined=bool(status and status["joined"]))
+
+
+def _reported(index: int, camera: dict[str, Any]) -> Finding:
+    check, name, rate = f"camera {index}", camera["source"], camera["frames_per_second"]
+    if camera["state"] == "finished":
+        return Finding(check, "warning", f"{name} has played to its end", "name a live camera")
+    if camera["state"] != "online":
+        cause = camera["problem"] or "it sends no pictures"
+        return explained(check, "failed", f"{name}: {cause}", _CHECK_SOURCE)
+    if 0 < rate < _SLOWEST_RATE:
+        text = f"{name}: only {rate:.1f} frames/s"
+        return Finding(check, "warning", text, "add light, or raise the camera's frame rate")
+    return Finding(check, "ok", f"{name}, {rate:.0f} frames/s")
+
+
+def _snapshots(patient: Patient, count: int) -> Views:
+    try:
+        jpegs = [patient.ask("snapshot", camera=index)["jpeg"] for index in range(count)]
+    except InputError:
+        return [[]]
+    return [[decode_image(base64.b64decode(jpeg))] for jpeg in jpegs]
+
+
+def _probe(settings: tuple[CameraSettings, ...]) -> list[tuple[Camera, list[np.ndarray]]]:
+    """All at once, as the daemon opens them, so that a lack of USB bandwidth shows."""
+    logging.getLogger("edge_agent.capture").setLevel(logging.ERROR)
+    views: Views = [[] for _ in settings]
+
+    def take(frame: Frame) -> None:
+        views[frame.camera] = [*views[frame.camera], frame.picture.bgr][-_FRAMES:]
+
+    nothing = RecordingSettings(enabled=False)
+    opened = [
+        Camera(index, one, Recorder(index, nothing, lambda _: None), take, monotonic, PERIOD)
+        for index, one in enumerate(settings)
+    ]
+    for camera in opened:
+        camera.start(monotonic())
+    while any(
+        len(views[one.index]) < _FRAMES and one.state in ("starting", "online") and not one.failure
+        for one in opened
+    ):
+        time.sleep(0.05)
+    for camera in opened:
+        camera.stop()
+    for camera in opened:
+        camera.thread.join(1)
+    return [(camera, views[camera.index][-_FRAMES_KEPT:]) for camera in opened]
+
+
+def _seen(camera: Camera, images: list[np.ndarray]) -> Finding:
+    check, name = f"camera {camera.index}", camera.settings.name
+    if camera.failure or camera.state == "offline" or not images:
+        cause = camera.failure.removeprefix(f"{name}: ") or "it sends no pictures"
+        return explained(check, "failed", f"{name}: {cause}", _CHECK_SOURCE)
+    if cause := flaw(small_grey(images[-1])):
+        text = f"{name}: the picture is {cause}"
+        return Finding(check, "warning", text, "uncover and focus the lens, or add light")
+    return Finding(check, "ok", "{}, {} x {}".format(name, *size_of(images[-1])))
+
+
+def _overlap(views: Views, *, joined: bool) -> Finding:
+    if joined:
+        return Finding("overlap", "ok", "the views are joined")
+    if not all(views):
+        text = "not checked, since a camera gives no picture"
+        return Finding("overlap", "warning", text, "see to the cameras first")
+    try:
+        made = calibrate(views, [f"camera {index}" for index in range(len(views))])
+    except InputError as error:
+        return explained("overlap", "warning", error)
+    return Finding("overlap", "ok", "the views join on a canvas of {} x {}".format(*made.canvas))

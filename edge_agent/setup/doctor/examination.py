@@ -1,0 +1,38 @@
+"""Every check, in the order in which an owner should see to them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from edge_agent.config import Config
+from edge_agent.setup.doctor import arming, cameras, machine, reach
+from edge_agent.setup.doctor.findings import Finding, explained
+from edge_agent.setup.doctor.patient import Patient
+from edge_agent.setup.installation import has_service
+
+_CHECKED_HERE = ("heat", "low voltage", "weapons", "panorama", "offline")
+_MILD = ("behind", "recording", "heartbeat", "mqtt", "turned", "covered", "damaged store")
+_JOURNAL = "see journalctl -u edge-agent"
+
+
+def examine(config: Config, path: Path) -> list[Finding]:
+    patient = Patient(config, path)
+    checks = (
+        *(_daemon, cameras.cameras, machine.models, machine.encoder, machine.disk),
+        *(machine.timekeeping, machine.power_and_heat, machine.memory_ceiling),
+        *(arming.zone_names, arming.arming, reach.reach),
+    )
+    return [finding for check in checks for finding in check(patient)]
+
+
+def _daemon(patient: Patient) -> Iterator[Finding]:
+    text = "it is not running, so nothing is being watched"
+    if status := patient.status:
+        yield Finding("daemon", "ok", f"edge-agent {status['version']} is running")
+        for name, problem in status["problems"].items():
+            if not name.endswith(_CHECKED_HERE):
+                level = "warning" if name.endswith(_MILD) else "failed"
+                yield explained(name, level, problem, _JOURNAL)  # type: ignore[arg-type]
+    elif has_service(patient.path):
+        yield Finding("daemon", "failed", text, f"sudo systemctl start edge-agent; {_JOURNAL}")
+    else:
+        yield Finding("daemon", "warning", text, f"edge-agent run --config {patient.path}")

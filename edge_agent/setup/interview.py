@@ -1,0 +1,141 @@
+"""The questions of `init`. One that an option has answered is not asked."""
+
+import socket
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import unquote
+
+import typer
+
+from edge_agent.alerts.settings import SmsSettings
+from edge_agent.capture.settings import CameraSettings
+from edge_agent.capture.streams import rtsp_address
+from edge_agent.config import Config
+from edge_agent.domain.errors import InputError
+from edge_agent.settings import parsed
+from edge_agent.setup.discovery import Found, find_cameras
+from edge_agent.setup.hours import EXAMPLE, closed_schedule
+from edge_agent.setup.installation import TWILIO_SECRETS, check_secrets
+from edge_agent.setup.template import Answers
+
+T = TypeVar("T")
+_LOCAL_TIME = Path("/etc/localtime")
+
+
+class Interview:
+    def __init__(self, *, asking: bool) -> None:
+        self._asking = asking
+        self._secrets: dict[str, str] = {}
+
+    def answers(
+        self,
+        *,
+        name: str | None,
+        timezone: str | None,
+        sources: Sequence[str],
+        hours: str | None,
+        sms_to: Sequence[str],
+        sms_from: str | None,
+    ) -> Answers:
+        answers = Answers(
+            cameras=self._cameras(sources),
+            device=self._ask("Name of this device", name, _device, socket.gethostname()[:40]),
+            timezone=self._ask("Time zone", timezone, _time_zone, _system_zone()),
+            schedule=self._ask(
+                f'Opening hours, such as "{EXAMPLE}" (blank: arm by hand)', hours, closed_schedule
+            ),
+            secrets=self._secrets,
+        )
+        given = ",".join(sms_to) or None
+        answers.sms_to = self._ask("Numbers to text, with commas (blank: none)", given, _numbers)
+        if answers.sms_to or sms_from:
+            answers.sms_from = self._ask(
+                "Your Twilio number",
+                sms_from,
+                lambda text: (
+                    parsed(SmsSettings, {"from": text.strip(), "to": answers.sms_to}).sender
+                ),
+            )
+            for secret in TWILIO_SECRETS:
+                self._ask_secret(secret, f"{secret}, from Twilio's console (blank: later)")
+        if self._asking and typer.confirm("Serve the page to phones on this network?", True):
+            answers.web = True
+            self._ask_secret("WEB_PASSWORD", "Password for the page (blank: make one up)")
+        return answers
+
+    def _ask(
+        self,
+        question: str,
+        given: str | None,
+        understand: Callable[[str], T],
+        default: str = "",
+        *,
+        hidden: bool = False,
+    ) -> T:
+        if given is not None or not self._asking:
+            return understand(default if given is None else given)
+        while True:
+            typed = typer.prompt(question, default, hide_input=hidden, show_default=bool(default))
+            try:
+                return understand(typed)
+            except InputError as error:
+                print(error, file=sys.stderr)
+
+    def _ask_secret(self, name: str, question: str) -> None:
+        def keep(value: str) -> None:
+            check_secrets({name: value}, "secrets")
+            self._secrets |= {name: value} if value else {}
+
+        self._ask(question, None, keep, hidden=sys.stdin.isatty())
+
+    def _cameras(self, sources: Sequence[str]) -> list[Found]:
+        if sources:
+            return [self._named(source, number) for number, source in enumerate(sources)]
+        cameras = find_cameras()
+        for camera in cameras:
+            print(f"Found {camera.description}: {camera.table['source']}")
+        question = "Address of a network camera, as rtsp://user:password@host/path (blank: no more)"
+        while more := self._ask(
+            question, None, lambda text: text.strip() and self._named(text, len(cameras))
+        ):
+            cameras.append(more)
+        if not cameras:
+            raise InputError("no camera was found; check the cables, or name one with --camera")
+        return cameras
+
+    def _named(self, source: str, number: int) -> Found:
+        """A password in the address becomes a secret."""
+        camera = parsed(CameraSettings, {"source": source})
+        if camera.kind == "file":
+            if not Path(camera.source).is_file():
+                raise InputError(f"{camera.source}: no such file; an address starts with rtsp://")
+            return Found("a video file", {"source": str(Path(camera.source).absolute())})
+        table = {"source": camera.source}
+        if camera.kind == "rtsp":
+            scheme, _, rest = rtsp_address(camera).partition("://")
+            login, _, address = rest.rpartition("@")
+            user, _, password = login.partition(":")
+            if password and "/" not in login:
+                name = f"CAMERA_{number}_PASSWORD"
+                self._secrets[name] = unquote(password)
+                table = {"source": f"{scheme}://{user}@{address}", "password_secret": name}
+        return Found(camera.name, table)
+
+
+def _device(text: str) -> str:
+    return parsed(Config, {"device": text.strip()}).device
+
+
+def _time_zone(text: str) -> str:
+    return parsed(Config, {"timezone": text or None}).timezone or ""
+
+
+def _system_zone() -> str:
+    return str(_LOCAL_TIME.resolve()).partition("/zoneinfo/")[2]
+
+
+def _numbers(text: str) -> list[str]:
+    numbers = [number for number in text.split(",") if number.strip()]
+    return list(parsed(SmsSettings, {"from": "anyone", "to": numbers}).to) if numbers else []

@@ -1,0 +1,115 @@
+import base64
+import json
+import zipfile
+
+import pytest
+
+from edge_agent.panorama.calibration import side_by_side
+from edge_agent.settings import secret
+from edge_agent.store.folder import claim
+from edge_agent.store.store import Store, create
+from tools.rig.daemon import Rigged
+
+ZONE = {"camera": 0, "name": "till", "points": [[0, 0], [90, 0], [0, 90]]}
+CALIBRATION = base64.b64encode(side_by_side([(64, 48)] * 2).to_bytes()).decode()
+PASSWORD = 'p@ss #1 $x "it\'s"'
+
+
+def note(folder, **notes):
+    create(folder)
+    with Store(folder, writable=True) as store, store.log:
+        for name, value in notes.items():
+            store.state.note(name.replace("_", " "), value)
+
+
+def notes(folder):
+    with Store(folder) as store:
+        return store.state.notes()
+
+
+@pytest.fixture
+def old(configure, tmp_path):
+    note(tmp_path / "data", drawn_areas={"zones": [ZONE]}, calibration=CALIBRATION, texts={})
+    return configure("/dev/video0", more='# mine\n[rules.gun]\nzones = ["till"]')
+
+
+@pytest.fixture
+def backup(command, old, tmp_path):
+    command("backup", tmp_path / "my porch.zip", "--config", old)
+    return tmp_path / "my porch.zip"
+
+
+def test_a_replacement_runs_with_the_settings_zones_and_calibration(
+    command, old, backup, painted, tmp_path
+):
+    new = tmp_path / "new" / "config.toml"
+    note(new.parent / "data", view_0={"width": 1}, digest="2027-01-01")
+    command("restore", backup, "--config", new)
+    assert new.read_text() == old.read_text()
+    restored = notes(new.parent / "data")
+    assert restored["calibration"] == CALIBRATION and restored["digest"] == "2027-01-01"
+    assert "texts" not in restored and not restored["view 0"]
+    with Rigged(new) as daemon:
+        assert daemon.ask("areas")["drawn"]["zones"] == [ZONE]
+        command("backup", backup, "--config", new)
+
+
+def test_secrets_travel_only_on_request_and_certificates_always(
+    command, configure, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("MQTT_PASSWORD", PASSWORD)
+    (tmp_path / "tls").mkdir()
+    (tmp_path / "tls" / "ca.pem").write_text("certificate")
+    path = configure("csi:0", more='[mqtt]\nusername = "me"\nca_file = "tls/ca.pem"')
+    without = command("backup", tmp_path / "a.zip", "--config", path)
+    command("backup", tmp_path / "b.zip", "--config", path, "--secrets")
+    monkeypatch.delenv("MQTT_PASSWORD")
+    assert "MQTT_PASSWORD" in without.output and (tmp_path / "b.zip").stat().st_mode & 0o77 == 0
+    new = tmp_path / "new" / "config.toml"
+    restored = command("restore", tmp_path / "a.zip", "--config", new)
+    assert "Put the secret MQTT_PASSWORD" in restored.output
+    assert (new.parent / "tls" / "ca.pem").read_text() == "certificate"
+    command("restore", tmp_path / "b.zip", "--config", new)
+    assert secret("MQTT_PASSWORD", new.parent / "secrets") == PASSWORD
+
+
+def test_nothing_is_restored_under_a_running_daemon(refused, old, backup, tmp_path):
+    old.write_text("# edited")
+    with claim(tmp_path / "data"):
+        assert "another edge-agent" in refused("restore", backup, "--config", old)
+    assert old.read_text() == "# edited"
+
+
+@pytest.mark.parametrize(
+    ("change", "config", "words"),
+    [
+        ({"format": 2}, "", "newer"),
+        ({"notes": {"calibration": "AAAA"}}, "", "calibration"),
+        ({"notes": []}, "", "damaged"),
+        ({"secrets": {"../x": "y"}}, "", "secret's name"),
+        ({}, "colour = 1", "config.toml: colour: unknown key"),
+    ],
+)
+def test_a_bad_backup_changes_nothing(refused, old, tmp_path, change, config, words):
+    with zipfile.ZipFile(bad := tmp_path / "bad.zip", "w") as archive:
+        contents = {"format": 1, "notes": {}, "secrets": {}} | change
+        archive.writestr("backup.json", json.dumps(contents))
+        archive.writestr("config.toml", f'data_dir = "data"\n{config}')
+    before = old.read_text(), notes(tmp_path / "data")
+    message = refused("restore", bad, "--config", old)
+    assert message.startswith(str(bad)) and words in message
+    assert (old.read_text(), notes(tmp_path / "data")) == before
+
+
+def test_a_truncated_backup_and_a_slip_of_the_name(refused, old, backup):
+    backup.write_bytes(backup.read_bytes()[:-30])
+    assert "damaged" in refused("restore", backup, "--config", old)
+    assert "not a backup" in refused("backup", old, "--config", old)
+
+
+def test_root_leaves_the_data_folder_to_the_service(command, old, service_folder, tmp_path):
+    old.write_text(f'data_dir = "{service_folder}"')
+    command("backup", tmp_path / "b.zip", "--config", old)
+    command("restore", tmp_path / "b.zip", "--config", old)
+    command("backup", tmp_path / "b.zip", "--config", old)
+    assert {path.owner() for path in service_folder.rglob("*")} == {"nobody"}
