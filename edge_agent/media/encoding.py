@@ -18,8 +18,10 @@ from edge_agent.media.files import replacing
 
 TIME_BASE = Fraction(1, 90_000)
 HARDWARE, SOFTWARE = "h264_v4l2m2m", "libx264"
-_SOFTWARE_OPTIONS = {"preset": "ultrafast", "qp": "27"}
-"""A constant quantiser needs no look-ahead, which is a third of the work at this preset."""
+_SOFTWARE_OPTIONS = {"preset": "ultrafast", "qp": "25", "x264-params": "deblock=0,0"}
+"""A constant quantiser needs no look-ahead, which is a third of the work at this preset. Without
+the deblocking filter, walkers leave a trail of specks on a still background.
+"""
 _HARDWARE_BITS_PER_PIXEL = 0.2
 _TEST_FRAMES, _TEST_RATE = 6, 15
 _TEST_ERROR = 10

@@ -26,7 +26,7 @@ class Actor:
         self._times: list[Micros] = strand.times.tolist()
         self._boxes: list[list[int]] = strand.boxes.tolist()
         self._opacity: list[float] = strand.opacity().tolist()
-        self._centres = ((strand.path[:, :2] + strand.path[:, 2:]) / 2).tolist()
+        self._centres = strand.centres().tolist()
         self.end = strand.slot.frame + len(self._times)
         self.cutout: Cutout | None = None
         self._go_to(0)
@@ -61,7 +61,7 @@ class Compositor:
             foreground += np.count_nonzero(cover > 128)
             cover.fill(0)
         bodies, tags = [actor.box for actor in actors], list[labels.Edges]()
-        for actor in actors:
+        for actor in sorted(actors, key=lambda actor: bool(actor.strand.tube.rules)):
             if actor.strand.tube.rules:
                 labels.outline(picture, actor.box)
             actor.tag_place.draw(picture, self._tag(actor), actor.box, bodies, tags)

@@ -52,6 +52,17 @@ class Course:
         share = (position - before).astype(np.float32)[:, None]
         return self.boxes[before] * (1 - share) + self.boxes[after] * share
 
+    def centres_at(self, times: np.ndarray) -> np.ndarray:
+        """Where to draw. Between the rare samples of someone who stands, only the box wanders."""
+        boxes, sampled = self.boxes_at(times), self.nearest(times)
+        before = (np.searchsorted(self.times, times, "right") - 1).clip(0)
+        after = np.minimum(before + 1, len(self.times) - 1)
+        moved = np.abs(self.boxes[after] - self.boxes[before]).max(1)
+        rare = self.times[after] - self.times[before] > _BRIEF_GAP
+        held = rare & (moved < _STAY_REACH * _sizes(boxes))
+        boxes[held] = self.boxes[sampled[held]]
+        return (boxes[:, :2] + boxes[:, 2:]) / 2
+
     def nearest(self, times: np.ndarray) -> np.ndarray:
         """The index of the sample nearest to each time."""
         return np.searchsorted((self.times[1:] + self.times[:-1]) // 2, times)

@@ -6,11 +6,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from edge_agent.domain.geometry import Box, areas, shared_areas
+from edge_agent.domain.geometry import Box, shared_areas, size_of
 from edge_agent.domain.time import Micros
-from edge_agent.domain.tube import DamagedTube, TubeSource
+from edge_agent.domain.tube import DamagedTube, Sample, TubeSource
 from edge_agent.media.images import decode_image
-from edge_agent.synopsis.course import Course
 from edge_agent.synopsis.enhancer import ENHANCED, Enhancer
 from edge_agent.synopsis.labels import ABNORMAL, tag
 from edge_agent.synopsis.parts import Member
@@ -19,6 +18,7 @@ from edge_agent.synopsis.settings import RATE
 from edge_agent.synopsis.stage import Stage
 
 _FRAMES = 2 * RATE
+_CANDIDATES = 12
 _SHARE = 0.22, 0.42
 """The most of the picture's width and height that an inset takes."""
 
@@ -65,33 +65,22 @@ class Insets:
 
     def _still(self, showing: _Showing) -> np.ndarray:
         course = showing.member.course
-        time = self._best_time(course, showing.slot.part.times())
-        sample = next(self._source.samples(course.tube, time, time))
-        image, scale = decode_image(sample.image), self._enhancer.scale
-
-        # Of an object too large for the inset, keep the top: the face, and what the hands hold.
-        width, height = (side // scale for side in self._size)
-        left = max(0, (image.shape[1] - width) // 2)
+        times = np.unique(course.times[course.nearest(showing.slot.part.times())])
+        candidates = times[:: 1 + len(times) // _CANDIDATES].tolist()
+        samples = (next(self._source.samples(course.tube, time, time)) for time in candidates)
+        sample = max(samples, key=_clarity)
+        image = _head_and_body(sample, *(side // self._enhancer.scale for side in self._size))
         before = self._enhancer.gmac
-        large = self._enhancer.enlarge_within(
-            image[:height, left : left + width], self._gmac / (len(self._queue) + 1)
-        )
+        large = self._enhancer.enlarge_within(image, self._gmac / (len(self._queue) + 1))
         self._gmac -= self._enhancer.gmac - before
         captions = [
             tag(text, self._stage.size, ABNORMAL)
-            for text in (f"#{course.tube.id} {self._clock(time)}", ENHANCED)
+            for text in (f"#{course.tube.id} {self._clock(sample.time)}", ENHANCED)
         ]
         rows = [captions[0], large, captions[1]]
         width = max(row.shape[1] for row in rows) + 4
         still = np.vstack([_centred(row, width) for row in rows])
         return still[: self._stage.size[1], : self._stage.size[0]]
-
-    def _best_time(self, course: Course, times: np.ndarray) -> Micros:
-        """When it is largest, preferably not cut by the picture's edge."""
-        indices = course.nearest(times)
-        boxes = course.boxes[indices]
-        whole = (boxes[:, :2] > 2).all(1) & (boxes[:, 2:] + 2 < self._stage.size).all(1)
-        return int(course.times[indices[np.argmax(areas(boxes) * (whole + 0.1))]])
 
     def _quietest_corner(self, slots: Sequence[Slot]) -> tuple[int, int]:
         spare = np.subtract(self._stage.size, self._size)
@@ -114,11 +103,30 @@ def _showings(slots: Sequence[Slot]) -> list[_Showing]:
     served = set()
     for slot, member in sorted(playing, key=lambda one: "weapon" not in one[1].course.tube.rules):
         first, last = slot.frame // _FRAMES, (slot.frame + len(slot.part.frames) - 1) // _FRAMES
-        turn = next((turn for turn in range(first, last + 1) if turn not in turns), None)
+        # A turn that begins before the tube comes on is the last resort.
+        order = [*range(-(-slot.frame // _FRAMES), last + 1), first]
+        turn = next((turn for turn in order if turn not in turns), None)
         if turn is not None and member.course not in served:
             served.add(member.course)
             turns[turn] = _Showing(slot, member, range(turn * _FRAMES, (turn + 1) * _FRAMES))
     return [turns[turn] for turn in sorted(turns)]
+
+
+def _clarity(sample: Sample) -> float:
+    """How much of the object shows. Little counts if it runs off the cut-out or into another."""
+    mask = decode_image(sample.mask, cv2.IMREAD_GRAYSCALE)
+    whole = not (mask[0].any() or mask[:, 0].any() or mask[:, -1].any())
+    return float(mask.mean()) * sample.patch.area * (1 if whole else 0.3)
+
+
+def _head_and_body(sample: Sample, width: int, height: int) -> np.ndarray:
+    """The cut-out, or of one that is larger than this the part around the top of the object."""
+    image = decode_image(sample.image)
+    mask = cv2.resize(decode_image(sample.mask, cv2.IMREAD_GRAYSCALE), size_of(image))
+    top = max(0, min(cv2.boundingRect(mask)[1] - 3, len(image) - height))
+    x, _, across, _ = cv2.boundingRect(mask[top : top + height // 2])
+    left = max(0, min(x + (across - width) // 2, image.shape[1] - width))
+    return image[top : top + height, left : left + width]
 
 
 def _centred(image: np.ndarray, width: int) -> np.ndarray:

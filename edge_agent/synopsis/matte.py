@@ -7,9 +7,9 @@ from edge_agent.domain.geometry import Size, size_of
 
 _MEMORY = 0.25
 """How much of a piece stays for one more sample after the mask loses it."""
-_GAIN = 1.5
+_GAIN = 1.35
 """Moves the feathering outwards, so that it falls on the surroundings and not on the object."""
-_HELD_REACH = 0.08
+_HELD_REACH = 0.06
 """Of the cut-out's height."""
 
 

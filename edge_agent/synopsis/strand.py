@@ -19,23 +19,25 @@ class Strand:
     member: Member
     slot: Slot
     times: np.ndarray
-    path: np.ndarray
-    """The smooth boxes, nudged."""
     boxes: np.ndarray
-    """The same in whole pixels, within the stage."""
+    """The smooth boxes, nudged, in whole pixels within the stage."""
     visible: np.ndarray
 
     @property
     def tube(self) -> Tube:
         return self.member.course.tube
 
+    def centres(self) -> np.ndarray:
+        return self.member.course.centres_at(self.times) + np.array([self.slot.shift, 0])
+
     def opacity(self) -> np.ndarray:
-        """It fades in and out wherever it appears or is lost."""
+        """It fades in and out wherever it appears or is lost; but the first frame is the poster."""
         opacity = np.zeros(len(self.times))
         for first, stop in runs(self.visible):
             inward = np.arange(1, stop - first + 1)
             fade = min(_FADE_FRAMES, (stop - first + 2) // 3)
-            opacity[first:stop] = np.minimum(inward, inward[::-1]).clip(0, fade) / fade
+            edge = np.minimum(inward, inward[::-1]) if self.slot.frame + first else inward[::-1]
+            opacity[first:stop] = edge.clip(0, fade) / fade
         return opacity
 
 
@@ -46,5 +48,5 @@ def strands(slot: Slot, size: Size) -> list[Strand]:
         boxes = np.hstack([np.floor(path[:, :2] + 0.1), np.ceil(path[:, 2:] - 0.1)])
         boxes = boxes.clip(0, size * 2).astype(int)
         visible = member.course.seen(times) & (areas(boxes) > 0)
-        found.append(Strand(member, slot, times, path, boxes, visible))
+        found.append(Strand(member, slot, times, boxes, visible))
     return found

@@ -11,7 +11,7 @@ def body():
 
 def test_the_soft_edge_lies_outside_the_object():
     row = feathered(body())[30] / 255
-    assert row[15:25].min() > 0.95
+    assert row[15:25].min() > 0.85
     assert 0.2 < row[14] < 0.55
     assert row[13] == 0
 

@@ -6,6 +6,7 @@ import pytest
 from edge_agent.domain.time import SECOND
 from edge_agent.domain.tube import OTHER
 from edge_agent.panorama.calibration import Calibration
+from edge_agent.synopsis.course import Course
 from edge_agent.synopsis.figures import Tally, disorder
 from edge_agent.synopsis.schedule import schedule
 from edge_agent.synopsis.settings import CROWDING, RATE, SynopsisSettings
@@ -76,14 +77,14 @@ def test_companions_keep_their_times_and_distance():
     found = planned(Walkers([crossing(50), crossing(50, x=60), *others], SIZE))
     first, second = (next(s for s in found if s.tube.id == n) for n in (1, 2))
     assert first.slot is second.slot
-    assert np.allclose(second.path - first.path, [30, 0, 30, 0], atol=0.01)
+    assert np.allclose(second.centres() - first.centres(), [30, 0], atol=0.01)
 
 
 def test_a_long_stay_is_shortened_and_the_walk_is_not_hurried():
     waiting = Walker([(0, 30, 200), (4, 300, 200), (604, 300, 200), (608, 570, 200)])
     (strand,) = planned(Walkers([waiting], SIZE))
     assert len(strand.times) < 9 * RATE
-    assert np.diff(strand.path[:, 0]).max() * RATE <= 1.5 * 270 / 4
+    assert np.diff(strand.centres()[:, 0]).max() * RATE <= 1.5 * 270 / 4
 
 
 def test_a_long_walk_is_cut_into_numbered_parts_that_start_in_order_and_miss_nothing():
@@ -134,6 +135,13 @@ def test_someone_hidden_for_a_while_does_not_slide_across_the_gap():
 def test_a_tube_of_one_sample_stays_long_enough_to_be_seen():
     (strand,) = planned(Walkers([Walker([(5, 100, 100), (5.01, 100, 100)])], SIZE))
     assert strand.visible.sum() >= RATE / 2
+
+
+@pytest.mark.parametrize(("step", "between"), [(4, 10), (40, 20)])
+def test_between_rare_samples_a_walker_glides_and_a_stander_stays_put(step, between):
+    boxes = np.array([[0, 0, 20, 60], [step, 0, 20 + step, 60]])
+    course = Course.through(None, np.array([0, SECOND]), boxes)
+    assert course.centres_at(np.array([SECOND // 4]))[0, 0] == between
 
 
 def test_disorder_is_the_share_of_reversed_pairs():

@@ -11,7 +11,7 @@ import typer
 from edge_agent.inference.model import Model
 from edge_agent.media.images import decode_image
 from edge_agent.synopsis.enhancer import Enhancer, interpolated
-from tools.enhancer.patches import compress
+from tools.enhancer.patches import recorded
 from tools.enhancer.quality import eight_bit, mean_psnr, studio_luma
 from tools.paths import DATA, MODELS
 
@@ -27,16 +27,16 @@ def _bicubic(scale: int, image: np.ndarray) -> np.ndarray:
     return eight_bit(interpolated(image, scale))
 
 
-def _after_jpeg(enlarge: Enlarge, quality: int, image: np.ndarray) -> np.ndarray:
-    return enlarge(compress(image, quality))
+def _after_recording(enlarge: Enlarge, quantiser: int, image: np.ndarray) -> np.ndarray:
+    return enlarge(recorded(image, quantiser))
 
 
 def main(
     folders: list[Path] = typer.Argument(None, help="By default Set5 and Set14."),
     model: Path = MODELS / "enhancer",
-    jpeg: int | None = typer.Option(None, help="Compress the small picture at this quality."),
+    h264: int | None = typer.Option(None, help="Record the small picture at this quantiser."),
 ) -> None:
-    """Print PSNR of Y, when Y alone is enlarged (the papers' protocol) and when colour is."""
+    """Print PSNR of Y, by the papers' protocol."""
     cv2.setNumThreads(0)
     enhancer = Enhancer(Model(model, "enhancer"))
     methods: dict[str, Enlarge] = {
@@ -44,12 +44,10 @@ def main(
         "network": enhancer.enlarge,
     }
     for folder in folders or [DATA / "sr" / "Set5", DATA / "sr" / "Set14"]:
-        images = pictures(folder)
+        images = [studio_luma(image) for image in pictures(folder)]
         for name, enlarge in methods.items():
-            method = partial(_after_jpeg, enlarge, jpeg) if jpeg else enlarge
-            luma = mean_psnr(map(studio_luma, images), method, enhancer.scale)
-            colour = mean_psnr(images, method, enhancer.scale)
-            print(f"{folder.name:8}{name:16}Y {luma:.2f} dB, colour {colour:.2f} dB")
+            method = partial(_after_recording, enlarge, h264) if h264 else enlarge
+            print(f"{folder.name:8}{name:16}{mean_psnr(images, method, enhancer.scale):.2f} dB")
 
 
 if __name__ == "__main__":

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import cast
 
+import av
 import cv2
 import numpy as np
 
 from edge_agent.domain.errors import InputError
 from edge_agent.media.images import decode_image, encode_jpeg, read_image
+from edge_agent.media.pictures import planes
 from edge_agent.synopsis.enhancer import interpolated, network_input
 from tools.enhancer.quality import cropped, shrunk
 
@@ -26,15 +29,36 @@ def photographs(folders: Iterable[Path], *, validation: bool) -> Iterator[np.nda
                 yield read_image(path)
 
 
-def compress(image: np.ndarray, quality: int) -> np.ndarray:
+def jpeg(image: np.ndarray, quality: int) -> np.ndarray:
     return decode_image(encode_jpeg(image, quality), cv2.IMREAD_UNCHANGED)
+
+
+def recorded(image: np.ndarray, quantiser: int) -> np.ndarray:
+    """A grey image after a camera's H.264 and the JPEG that the store keeps."""
+    encoder = cast(av.VideoCodecContext, av.CodecContext.create("libx264", "w"))
+    encoder.height, encoder.width = image.shape
+    encoder.pix_fmt, encoder.thread_count = "gray", 1
+    encoder.options = {"preset": "veryfast", "qp": str(quantiser)}
+    frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "gray")
+    (packet,) = encoder.encode(frame) + encoder.encode(None)
+    decoder = cast(av.VideoCodecContext, av.CodecContext.create("h264", "r"))
+    decoder.thread_count = 1
+    (decoded,) = decoder.decode(packet) + decoder.decode(None)
+    return jpeg(planes(decoded)[0], 85)
+
+
+def _compressed(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """As from a webcam, or from a network camera."""
+    if rng.random() < 0.4:
+        return jpeg(image, int(rng.integers(55, 96)))
+    return recorded(image, int(rng.integers(20, 36)))
 
 
 class Patches:
     """Draws busy places more often than flat ones, where there is nothing to learn."""
 
     def __init__(self, images: Iterable[np.ndarray], scale: int, compressed: float = 0) -> None:
-        """`compressed` is the share of small pictures that go through JPEG."""
+        """`compressed` is the share of small pictures that go through H.264 or JPEG."""
         rng = np.random.default_rng(0)
         self._scale = scale
         self._pairs: list[tuple[np.ndarray, np.ndarray]] = []
@@ -47,7 +71,7 @@ class Patches:
                     continue
                 small = shrunk(truth, scale)
                 if rng.random() < compressed:
-                    small = compress(small, int(rng.integers(50, 96)))
+                    small = _compressed(small, rng)
                 error = truth - interpolated(small, scale)
                 busy = cv2.blur(np.abs(error[::scale, ::scale]), (SIDE, SIDE), anchor=(0, 0))
                 busy = busy[: len(small) - SIDE + 1 : 3, : small.shape[1] - SIDE + 1 : 3]

@@ -21,7 +21,7 @@ from tools.paths import DATA, RUNS
 
 _BATCH = 6
 _WARM_UP = 100
-_SAVE_EVERY = 3000
+_SAVE_EVERY = 1500
 _EPSILON = 1e-3
 
 
@@ -45,7 +45,7 @@ def main(
     scale: int = typer.Option(2, min=2, max=4),
     steps: int = 63_000,
     rate: float = 1.5e-3,
-    compressed: float = typer.Option(0.0, help="Share of inputs that go through JPEG."),
+    compressed: float = typer.Option(0.0, help="Share of inputs to compress as cameras do."),
     threads: int = 1,
     compiled: bool = typer.Option(True, help="Faster steps; needs a C++ compiler."),
 ) -> None:

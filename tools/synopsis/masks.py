@@ -36,17 +36,16 @@ def drawn(recording: Recording, frames: np.ndarray) -> Iterator[np.ndarray]:
         (
             Cutouts(course, times, stage, recording.source),
             course.seen(times),
-            course.boxes_at(times),
+            course.centres_at(times),
         )
         for course in recording.courses
     ]
     for index in range(len(times)):
         foreground = np.zeros(stage.size[::-1], bool)
-        for cutouts, seen, boxes in tubes:
+        for cutouts, seen, centres in tubes:
             if seen[index]:
-                centre = (boxes[index, :2] + boxes[index, 2:]) / 2
                 cutout = cutouts.at(index)
-                there, own = cutout.areas(centre.tolist(), stage.size)
+                there, own = cutout.areas(centres[index].tolist(), stage.size)
                 foreground[there] |= cutout.alpha[own] > 128
         yield foreground
 
