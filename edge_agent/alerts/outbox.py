@@ -39,13 +39,15 @@ class Outbox:
         names = [lane.name for lane in self.lanes]
         self._journal.log(lambda store: store.alerts.abandon_except(names))
 
-    async def post(self, alert: Alert, pictures: Pictures | None = None) -> None:
+    async def post(self, alert: Alert, pictures: Pictures | None, *, spare_card: bool) -> None:
+        """To spare the card, pictures are sent but not stored."""
         lanes = [lane for lane in self.lanes if lane.takes(alert)]
         if pictures:
             self._snapshots[alert.id] = pictures.snapshot
             if len(self._snapshots) > _SNAPSHOTS_IN_MEMORY:
                 self._snapshots.popitem(last=False)
-        if self._journal.waiting > _BACKLOG_WITHOUT_PICTURES and alert.rule != "weapon":
+        backlog = self._journal.waiting > _BACKLOG_WITHOUT_PICTURES
+        if (spare_card or backlog) and alert.rule != "weapon":
             pictures = None
         names = [lane.name for lane in lanes]
         stored = self._journal.log(

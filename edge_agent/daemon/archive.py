@@ -63,10 +63,9 @@ class Archive:
         """Whether so many more bytes may be written. If so, they are counted."""
         if self._storage.outage:
             return False
-        if not self.allowance.admits(monotonic(), rank, size, recording=recording):
+        if not self.allowance.take(monotonic(), rank, size, recording=recording):
             self.give_way("the daily write limit is near (storage.daily_write_gb)")
             return False
-        self.allowance.spend(monotonic(), size)
         return True
 
     def add(self, records: Iterable[Record]) -> None:

@@ -72,10 +72,14 @@ class Channels:
         if snooze := self._storage.notes.get("snooze"):
             self._storage.note("snooze", (snooze[0] + shift, snooze[1] + shift, snooze[2]))
 
-    async def post(self, alert: Alert, pictures: Pictures | None = None) -> str:
+    async def post(
+        self, alert: Alert, pictures: Pictures | None = None, *, spare_card: bool = False
+    ) -> str:
         """Date, store and send an alert whose time is monotonic. Returns its id."""
         alert = replace(alert, id=secrets.token_hex(6), time=alert.time + self._clock.offset)
-        await self.outbox.post(alert, None if self._storage.outage else pictures)
+        await self.outbox.post(
+            alert, None if self._storage.outage else pictures, spare_card=spare_card
+        )
         fields = {"ALERT": alert.id, "RULE": alert.rule, "LABEL": alert.label}
         detail = alert.message or f"{alert.score:.0%}, tube {alert.tube}"
         _log.warning("%s alert: %s: %s", alert.rule, alert.label, detail, extra=fields)

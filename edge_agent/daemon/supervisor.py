@@ -14,6 +14,8 @@ from edge_agent.domain.alert import Alert
 from edge_agent.domain.errors import InputError
 from edge_agent.domain.time import SECOND, Micros
 from edge_agent.pipeline.events import AlertRaised, Pictures
+from edge_agent.store.allowance import DATABASE_OVERHEAD
+from edge_agent.store.rank import rank_of_rules
 from edge_agent.store.store import Store, redate
 
 _log = logging.getLogger(__name__)
@@ -67,9 +69,11 @@ class Supervisor:
 
     async def _post(self, raised: AlertRaised) -> None:
         parts = self._parts
-        name = await parts.channels.post(raised.alert, raised.pictures)
+        size = DATABASE_OVERHEAD * raised.pictures.size if raised.pictures else 0
+        stored = size and parts.archive.admits(rank_of_rules([raised.alert.rule]), size)
+        name = await parts.channels.post(raised.alert, raised.pictures, spare_card=not stored)
         parts.alerts.task_done()
-        if raised.pictures and not parts.storage.outage:
+        if raised.pictures and stored:
             parts.synopses.note_alert(raised.alert.time)
             if parts.config.synopsis.enhance and not self._close_ups.full():
                 self._close_ups.put_nowait((name, raised.pictures))

@@ -54,6 +54,10 @@ class Pictures:
     subject: Box
     """Where the person or weapon is in the crop."""
 
+    @property
+    def size(self) -> int:
+        return len(self.snapshot) + len(self.crop)
+
 
 @dataclass(frozen=True, slots=True)
 class AlertRaised:

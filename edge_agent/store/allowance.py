@@ -7,10 +7,10 @@ from edge_agent.domain.time import DAY, HOUR, Micros
 from edge_agent.store.rank import Rank
 from edge_agent.store.store import Store
 
-DATABASE_OVERHEAD = 2.3
-"""A row is written to the log and again to the database, with its indexes."""
-_SHARES = {Rank.OTHER: 0.5, Rank.PERSON: 0.85, Rank.INTRUSION: 0.97}
-_ORDINARY_RECORDING_SHARE = 0.7
+DATABASE_OVERHEAD = 4.5
+"""A row goes to the log and then to the database, and again when deleting others moves it."""
+_SHARES = {Rank.OTHER: 0.5, Rank.PERSON: 0.8, Rank.INTRUSION: 0.95}
+_RECORDING_SHARES = {Rank.OTHER: 0.5, Rank.PERSON: 0.7, Rank.INTRUSION: 0.85}
 
 
 class Allowance:
@@ -37,9 +37,14 @@ class Allowance:
     def admits(self, now: Micros, rank: Rank, size: float, *, recording: bool = False) -> bool:
         if rank >= Rank.WEAPON:
             return True
-        ordinary = recording and rank <= Rank.PERSON
-        share = _ORDINARY_RECORDING_SHARE if ordinary else _SHARES[rank]
+        share = (_RECORDING_SHARES if recording else _SHARES)[rank]
         return self.used(now) + size <= share * self.limit
+
+    def take(self, now: Micros, rank: Rank, size: float, *, recording: bool = False) -> bool:
+        """Count so many more bytes, if they are admitted."""
+        if admitted := self.admits(now, rank, size, recording=recording):
+            self.spend(now, size)
+        return admitted
 
     def spend(self, now: Micros, size: float) -> None:
         with self._lock:

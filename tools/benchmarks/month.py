@@ -39,16 +39,15 @@ def _day(store: Store, allowance: Allowance, day: int, visits: int, weapons: lis
         grown = tube(number, time, *rules, samples=60)
         records, rank = [*scenery(time - MINUTE), grown], rank_of(grown.tube)
         size = DATABASE_OVERHEAD * sum(map(size_of_record, records))
-        if allowance.admits(time, rank, size):
-            allowance.spend(time, size)
+        if allowance.take(time, rank, size):
             writer.write(records)
-        if allowance.admits(time, rank, _CLIP_BYTES, recording=True):
-            allowance.spend(time, _CLIP_BYTES)
+        if allowance.take(time, rank, _CLIP_BYTES, recording=True):
             add_video(store, time - 5 * SECOND, _CLIP_BYTES)
             videos += _CLIP_BYTES
         for rule in rules:
+            room = allowance.take(time, rank, DATABASE_OVERHEAD * pictures().size)
             with store.log:
-                store.alerts.add(1, alert(number, time, rule), pictures(), ())
+                store.alerts.add(1, alert(number, time, rule), pictures() if room else None, ())
         weapons += [number] * ("weapon" in rules)
         assert make_room(store, SETTINGS)
     delete_old(store, SETTINGS, (day + 1) * DAY - MINUTE)

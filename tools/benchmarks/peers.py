@@ -78,9 +78,9 @@ def busy(folder: Path) -> None:
         load, status = live.observe(ours, 30), ask(folder / "data", "status")
         ask(folder / "data", "synopsis")
         working = live.observe(ours, 10)
-    gmac = status["rates"]["gmac_per_second"]
+    gmac, lag = status["rates"]["gmac_per_second"], status["rates"]["lag_seconds"]
     print(
-        f"Busy pair: run {load.cpu:.3f} CPU-s/s, {gmac} GMAC/s, lag {status['rates']['lag_seconds']} s,"
+        f"Busy pair: run {load.cpu:.3f} CPU-s/s, {gmac} GMAC/s, lag {lag} s,"
         f" {load.own_mb:.0f} MB, {max(load.total_mb, working.total_mb):.0f} MB with the worker"
     )
     measure([*EDGE_AGENT, "replay", *feeds.busy_pair(), "--out", folder / "out"])

@@ -9,6 +9,7 @@ from unittest.mock import patch
 import numpy as np
 import typer
 
+from edge_agent.domain.geometry import Box
 from edge_agent.domain.time import SECOND
 from edge_agent.inference.model import Model
 from edge_agent.media.decoding import VideoFile
@@ -23,12 +24,12 @@ from tools.rig.listener import Listener
 
 
 def in_full_view(video: Path) -> float:
-    """The first time at which `detect` finds a person clear of the picture's sides."""
+    """The first time at which `detect` finds a person clear of the picture's edges."""
     networks = Networks(DetectorSettings())
     with VideoFile(video) as file:
         for moment, picture in file:
             for found in find_in_still(networks, picture.bgr, 0.5):
-                if found.box.left > 3 and found.box.right < picture.size[0] - 3:
+                if found.box.grown(3, 3).share_inside(Box(0, 0, *picture.size)) > 0.999:
                     return moment / SECOND
     raise SystemExit(f"{video}: nobody comes into view")
 
@@ -52,10 +53,11 @@ def main(gmac_per_second: float = 10.0) -> None:
                 delay = heard.time - daemon.parts.cameras[0].origin / SECOND - visible
         print(f"{json.loads(heard.message.payload)['rule']}: {delay:.2f} s after full view")
         with Rigged(live.configuration(Path(name), feeds.busy_pair())) as daemon:
-            lags = [time.sleep(1) or daemon.parts.engine.lag / SECOND for _ in range(19)]  # type: ignore[func-returns-value]
-    print(
-        f"Lag on two busy feeds: at most {max(lags[:9]):.2f} s at first, {max(lags[9:]):.2f} s later"
-    )
+            lags = []
+            for _ in range(19):
+                time.sleep(1)
+                lags.append(daemon.parts.engine.lag / SECOND)
+    print(f"Most lag on two busy feeds: {max(lags[:9]):.2f} s, and later {max(lags[9:]):.2f} s")
 
 
 if __name__ == "__main__":

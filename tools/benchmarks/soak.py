@@ -31,7 +31,8 @@ def main(hours: float = 2, speed: int = 12) -> None:
     """Where the machine cannot keep up with SPEED, the daemon drops frames, as it should."""
     sleep, pause, process = asyncio.sleep, Camera.pause, psutil.Process()
     fast = SimpleNamespace(monotonic_ns=lambda: time.monotonic_ns() * speed)
-    fast.time_ns = lambda ahead=time.time_ns() - fast.monotonic_ns(): fast.monotonic_ns() + ahead
+    ahead = time.time_ns() - fast.monotonic_ns()
+    fast.time_ns = lambda: fast.monotonic_ns() + ahead
     with (
         tempfile.TemporaryDirectory() as name,
         patch("edge_agent.daemon.clock.time", fast),
