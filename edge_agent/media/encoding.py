@@ -18,9 +18,10 @@ from edge_agent.media.files import replacing
 
 TIME_BASE = Fraction(1, 90_000)
 HARDWARE, SOFTWARE = "h264_v4l2m2m", "libx264"
-_SOFTWARE_OPTIONS = {"preset": "ultrafast", "qp": "25", "x264-params": "deblock=0,0"}
-"""A constant quantiser needs no look-ahead, which is a third of the work at this preset. Without
-the deblocking filter, walkers leave a trail of specks on a still background.
+_FOOTAGE = {"preset": "ultrafast", "crf": "26"}
+_DRAWING = {"preset": "ultrafast", "qp": "25", "x264-params": "deblock=0,0"}
+"""With no camera noise to rein in, a constant quantiser saves the look-ahead, a third of the work.
+Without the deblocking filter, walkers leave a trail of specks on the still background.
 """
 _HARDWARE_BITS_PER_PIXEL = 0.2
 _TEST_FRAMES, _TEST_RATE = 6, 15
@@ -42,14 +43,20 @@ class VideoWriter:
     """Encodes BGR images. An odd last row or column is left out."""
 
     def __init__(
-        self, container: av.container.OutputContainer, size: Size, rate: int, encoder: str
+        self,
+        container: av.container.OutputContainer,
+        size: Size,
+        rate: int,
+        encoder: str,
+        *,
+        drawn: bool = False,
     ) -> None:
         self._container = container
         self._size = size[0] & ~1, size[1] & ~1
         self._rate = rate
         self._written = 0
         bits = round(_HARDWARE_BITS_PER_PIXEL * size[0] * size[1] * rate)
-        options = dict(_SOFTWARE_OPTIONS) if encoder == SOFTWARE else {"b": str(bits)}
+        options = dict(_DRAWING if drawn else _FOOTAGE) if encoder == SOFTWARE else {"b": str(bits)}
         self._stream = cast(av.VideoStream, container.add_stream(encoder, rate, options))
         codec = self._stream.codec_context
         codec.width, codec.height = self._size
@@ -73,9 +80,12 @@ class VideoWriter:
 
 
 @contextmanager
-def video_writer(path: Path, size: Size, rate: int) -> Iterator[VideoWriter]:
+def video_writer(
+    path: Path, size: Size, rate: int, *, drawn: bool = False
+) -> Iterator[VideoWriter]:
+    """`drawn` frames are composed on a background that does not change."""
     with mp4_file(path) as container:
-        writer = VideoWriter(container, size, rate, encoder_for(size))
+        writer = VideoWriter(container, size, rate, encoder_for(size), drawn=drawn)
         yield writer
         writer.flush()
 

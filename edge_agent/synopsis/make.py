@@ -98,7 +98,7 @@ def make_synopsis(
     enhancer = Enhancer() if settings.enhance and any(tube.rules for tube in tubes) else None
 
     tally, stitcher_gmac = Tally(), 0.0
-    with _both_or_neither(path) as sidecar, video_writer(path, size, RATE) as video:
+    with _both_or_neither(path) as sidecar, video_writer(path, size, RATE, drawn=True) as video:
         for act in acts:
             backdrop = Backdrop(act.stage, source, generator)
             allowance = settings.enhance_gmac * act.frames / RATE
