@@ -26,10 +26,12 @@ def _truth(folder: Path) -> Path:
 
 def main(
     names: Annotated[list[str] | None, typer.Argument(help="By default all.")] = None,
+    folder: Path | None = typer.Option(None, help="Other clips, a subfolder each."),
     out: Path = RUNS / "clips",
 ) -> None:
     """Each clip's outputs stay in OUT."""
-    folders = [*sorted((DATA / "clips").glob("*/")), DATA / "pairs/pets09-split"]
+    public = [*sorted((DATA / "clips").glob("*/")), DATA / "pairs/pets09-split"]
+    folders = sorted(folder.glob("*/")) if folder else public
     print(_ROW.format(*_HEAD.split()))
     for folder in (folder for folder in folders if not names or folder.name in names):
         result = out / folder.name

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
+from tools.detector.crowding import Crowder
 from tools.detector.degrade import degrade
 from tools.detector.network import STRIDES
 from tools.detector.paste import Armourer
@@ -16,9 +17,15 @@ from tools.detector.teacher import DIMENSIONS
 SIDE = 224
 CELL = STRIDES[0]
 _SUBJECTS = {
-    "person": 0.50, "close": 0.07, "gun": 0.16, "knife": 0.13,
-    "pasted": 0.09, "harmless": 0.02, "any": 0.03,
+    "person": 0.50,
+    "close": 0.07,
+    "gun": 0.16,
+    "knife": 0.13,
+    "pasted": 0.09,
+    "harmless": 0.02,
+    "any": 0.03,
 }
+_CROWDED = 0.3
 _KINDS = {"person": PERSON, "gun": GUN, "knife": KNIFE, "harmless": HARMLESS}
 _STRETCHED = (
     "granada-",
@@ -100,7 +107,7 @@ class Mosaics:
         self._photos = photos
         self._features = features
         self._boxes = {kind: Boxes(photos, kind) for kind in _KINDS.values()}
-        self._armourer = Armourer(photos)
+        self._armourer, self._crowder = Armourer(photos), Crowder(photos)
 
     def draw(self, rng: np.random.Generator) -> Mosaic:
         mosaic = Mosaic()
@@ -126,6 +133,8 @@ class Mosaics:
             photo, index = self._boxes[PERSON].draw(rng)
             low, high = (26, room * 1.1) if subject == "person" else (130, 260)
             box, length = photo.boxes[index], log_uniform(rng, low, high)
+            if subject == "person" and rng.random() < _CROWDED:
+                photo = self._crowder.crowd(photo, index, rng)
         else:
             photo, index = self._boxes[_KINDS[subject]].draw(rng)
             box, length = photo.boxes[index], log_uniform(rng, 22, min(room, 150))

@@ -39,9 +39,9 @@ class Photo:
         return f"{self.source}/{self.name}"
 
 
-def read_photos(folder: Path, split: Split) -> Iterator[Photo]:
+def read_photos(folder: Path, split: Split, source: str = "*") -> Iterator[Photo]:
     """Yield one split. Validation is a sixteenth of the training groups of each varied source."""
-    archives = sorted(folder.glob("*.zip"))
+    archives = sorted(folder.glob(f"{source}.zip"))
     if not archives:
         raise SystemExit(f"{folder}: no data sets (*.zip) here; see docs/training.md")
     for path in archives:
