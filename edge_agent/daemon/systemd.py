@@ -26,6 +26,6 @@ def attach() -> Notify:
         notify = daemon.notify
         if "JOURNAL_STREAM" in os.environ:
             handler = journal.JournalHandler(SYSLOG_IDENTIFIER="edge-agent")
-    logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    logging.basicConfig(level=logging.WARNING, format="%(message)s", handlers=[handler])
     logging.getLogger("edge_agent").setLevel(logging.INFO)
     return notify
