@@ -17,6 +17,7 @@ from tools.finetune.folders import read_folders
 from tools.paths import CHECKPOINTS
 
 WEIGHTS_FILE, FIGURES_FILE = "detector.pt", "figures.json"
+_START = CHECKPOINTS / WEIGHTS_FILE
 
 
 def main(
@@ -24,11 +25,13 @@ def main(
         list[Path], typer.Argument(help="YOLO- or COCO-format folders, and saved false alarms.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The new model's folder.")],
-    start: Annotated[Path, typer.Option(help="Weights of our detector.")] = CHECKPOINTS
-    / WEIGHTS_FILE,
+    start: Annotated[Path, typer.Option(help="Weights of our detector.")] = _START,
     classes: Annotated[
         list[str] | None,
         typer.Option("--class", metavar="NAME=LABEL", help="Such as revolver=gun; repeatable."),
+    ] = None,
+    rehearse: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The public data that trained the detector.")
     ] = None,
     steps: Annotated[int, typer.Option(min=1, help="Batches of 8 mosaics.")] = 1000,
     rate: Annotated[float, typer.Option(help="The peak learning rate.")] = 3e-4,
@@ -45,7 +48,7 @@ def main(
         raise InputError("--rate: must be above 0 and at most 0.1")
     if (out / WEIGHTS_FILE).exists():
         raise InputError(f"{out}: already holds {WEIGHTS_FILE}; name a new folder")
-    data = read_folders(folders, mapping)
+    data = read_folders(folders, mapping, rehearse)
 
     import torch
 
@@ -63,7 +66,8 @@ def main(
         )
     print(table(before, after), flush=True)
     report = {
-        name: {"before": before[name]._asdict(), "after": after[name]._asdict()} for name in before
+        when: {name: {k: v._asdict() for k, v in rows.items()} for name, rows in found.items()}
+        for when, found in (("before", before), ("after", after))
     }
     write_file(out / FIGURES_FILE, json.dumps(report, indent=2).encode() + b"\n")
     with quiet():

@@ -27,6 +27,10 @@ class Figures(NamedTuple):
     false: int
 
 
+ByFolder = dict[str, dict[str, Figures]]
+"""For each folder, and each class that it labels."""
+
+
 def detect(model: Model, photos: Sequence[Photo]) -> list[Result]:
     """Without the verifier, which fine-tuning does not change."""
     detector = Detector(model)
@@ -34,12 +38,15 @@ def detect(model: Model, photos: Sequence[Photo]) -> list[Result]:
     return [(p, find_in_still(cast(Networks, networks), p.image, 0.05)) for p in photos]
 
 
-def figures(results: Sequence[Result]) -> dict[str, Figures]:
-    matches = {label: match(results, kind) for kind, label in enumerate(CLASSES)}
-    return {
-        label: Figures(len(m.truths), m.average_precision, m.found(THRESHOLD), m.false(THRESHOLD))
-        for label, m in matches.items()
-    }
+def figures(results: Sequence[Result]) -> ByFolder:
+    found: ByFolder = {}
+    for source in dict.fromkeys(photo.source for photo, _ in results):
+        for kind, label in enumerate(CLASSES):
+            if own := [r for r in results if r[0].source == source and r[0].complete[kind]]:
+                m = match(own, kind)
+                row = len(m.truths), m.average_precision, m.found(THRESHOLD), m.false(THRESHOLD)
+                found.setdefault(source, {})[label] = Figures(*row)
+    return found
 
 
 def refuse_swapped_classes(results: Sequence[Result]) -> None:
@@ -66,16 +73,21 @@ def refuse_swapped_classes(results: Sequence[Result]) -> None:
                 )
 
 
-def table(before: dict[str, Figures], after: dict[str, Figures]) -> str:
-    lines = [f"{'':8}{'boxes':>6}{'AP50':>17}{f'found at {THRESHOLD}':>15}{'false':>13}"]
-    notes = []
-    for label, old in before.items():
-        new = after[label]
-        precision = f"{old.ap50:.3f} -> {new.ap50:.3f}" if old.boxes else "-"
-        found, false = f"{old.found} -> {new.found}", f"{old.false} -> {new.false}"
-        lines.append(f"{label:8}{old.boxes:6}{precision:>17}{found:>15}{false:>13}")
-        if not old.boxes:
-            notes.append(f"No held-out picture has a {label}: test that one is still found.")
-        elif new.ap50 < old.ap50 - _WORSE:
-            notes.append(f"Warning: the class {label} got worse.")
-    return "\n".join(lines + notes)
+def table(before: ByFolder, after: ByFolder) -> str:
+    lines = [f"{'':10}{'boxes':>6}{'AP50':>17}{f'found at {THRESHOLD}':>15}{'false':>13}"]
+    for folder, rows in before.items():
+        lines.append(folder)
+        for label, old in rows.items():
+            new = after[folder][label]
+            precision = f"{old.ap50:.3f} -> {new.ap50:.3f}" if old.boxes else "-"
+            found, false = f"{old.found} -> {new.found}", f"{old.false} -> {new.false}"
+            worse = new.ap50 < old.ap50 - _WORSE or new.found < (1 - 3 * _WORSE) * old.found
+            row = f"  {label:8}{old.boxes:6}{precision:>17}{found:>15}{false:>13}"
+            lines.append(row + "  WORSE" * worse)
+    measured = {label for rows in before.values() for label, one in rows.items() if one.boxes}
+    if unmeasured := [label for label in CLASSES if label not in measured]:
+        lines.append(
+            f"Warning: no held-out picture has a real {' or '.join(unmeasured)}, and the new model "
+            "may miss more of them. Add a folder with some, or --rehearse."
+        )
+    return "\n".join(lines)

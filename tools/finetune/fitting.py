@@ -16,23 +16,33 @@ from tools.detector.train import adamw, collate
 
 BATCH = 8
 _EMPTY_SHARE = 0.3
-_HOLD = 4.0
+_HOLD = 2.0
+_HARMLESS_LOGIT = -2.2
+"""A score of 0.1, which the daemon passes over."""
 
 
 class Site:
-    """Mosaics of the boxed objects, and of the pictures without any, such as false alarms."""
+    """Mosaics of the boxed objects, and of the pictures without any, such as false alarms.
 
-    def __init__(self, photos: list[Photo]) -> None:
-        self.taught = [bool(Boxes(photos, kind).items) for kind in range(len(CLASSES))]
+    Each set of photographs is drawn from equally often, so that a small one is not swamped.
+    """
+
+    def __init__(self, *sets: list[Photo]) -> None:
+        self.taught = [False] * len(CLASSES)
         """For each class, whether the pictures have an example."""
-        names = [label for label, taught in zip(CLASSES, self.taught, strict=True) if taught]
-        subjects = {name: 0.9 / len(names) for name in names} | {"any": 0.1 if names else 1}
-        self._all = Mosaics(photos, {}, subjects)
-        empty = [photo for photo in photos if not (photo.classes >= 0).any()]
-        self._empty = Mosaics(empty, {}, {"any": 1}) if empty else self._all
+        self._sources = [self._mosaics(photos) for photos in sets if photos]
 
     def draw(self, rng: np.random.Generator) -> Mosaic:
-        return (self._empty if rng.random() < _EMPTY_SHARE else self._all).draw(rng)
+        every, empty = self._sources[rng.integers(len(self._sources))]
+        return (empty if rng.random() < _EMPTY_SHARE else every).draw(rng)
+
+    def _mosaics(self, photos: list[Photo]) -> tuple[Mosaics, Mosaics]:
+        kinds = [kind for kind in range(len(CLASSES)) if Boxes(photos, kind).items]
+        self.taught = [taught or kind in kinds for kind, taught in enumerate(self.taught)]
+        subjects = {CLASSES[kind]: 0.9 / len(kinds) for kind in kinds}
+        every = Mosaics(photos, {}, subjects | {"any": 0.1 if kinds else 1})
+        empty = [photo for photo in photos if not (photo.classes >= 0).any()]
+        return every, Mosaics(empty, {}, {"any": 1}) if empty else every
 
 
 def fit(
@@ -60,10 +70,9 @@ def fit(
         with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
             outputs = detector(images)
             before = outputs if all(site.taught) else original(images)
-        classification, boxes = detection_loss(outputs, truth)
-        if not any(site.taught):  # the loss is otherwise divided by the number of objects
-            classification = classification / (4 * BATCH)
-        loss = classification + boxes + _HOLD * _drift(outputs, before, untaught)
+        known = truth.known * untaught.view(-1, 1, 1)
+        loss = sum(detection_loss(outputs, truth._replace(known=truth.known - known)))
+        loss = loss + _held(outputs, before, known, untaught)
         optimiser.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(detector.parameters(), 10, foreach=True)
@@ -78,14 +87,24 @@ def _has_bfloat16(device: torch.device) -> bool:
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def _drift(outputs: Sequence[Tensor], before: Sequence[Tensor], untaught: Tensor) -> Tensor:
-    """How far the classes with no example have moved, over all cells.
+def _held(
+    outputs: Sequence[Tensor], before: Sequence[Tensor], empty: Tensor, untaught: Tensor
+) -> Tensor:
+    """The loss of the classes with no example: lower their false scores, and move nothing else.
 
-    Without this, the cheapest way to end false guns is never to see a gun again.
+    With the usual loss, the cheapest way to end false guns is never to see a gun again.
+    `empty` is 1 where such a class is known to be absent.
     """
-    gaps = [
-        functional.smooth_l1_loss(new.float(), old.float().detach(), reduction="none")
-        for new, old in zip(outputs, before, strict=True)
-    ]
-    logits = torch.stack([gap.mean((0, 2, 3)) for gap in gaps[::2]]).mean(0) @ untaught
-    return logits + torch.stack([gap.mean() for gap in gaps[1::2]]).mean() * untaught.mean()
+    drift, excess, count = (empty.new_zeros(()) for _ in range(3))
+    for index in range(0, len(outputs), 2):
+        (logits, sides), (old_logits, old_sides) = (
+            [output.float() for output in level[index : index + 2]] for level in (outputs, before)
+        )
+        absent = functional.adaptive_avg_pool2d(empty, logits.shape[2:]) > 0.9  # type: ignore[arg-type]
+        false = absent & (old_logits > _HARMLESS_LOGIT)
+        moved = functional.smooth_l1_loss(logits, old_logits.detach(), reduction="none") * ~false
+        drift += moved.mean((0, 2, 3)) @ untaught
+        drift += functional.smooth_l1_loss(sides, old_sides.detach()) * untaught.mean()
+        excess += ((logits - _HARMLESS_LOGIT).relu() * false).sum()
+        count += false.sum()
+    return _HOLD * drift + excess / count.clamp(min=BATCH)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from edge_agent.media.images import read_image
 from edge_agent.media.pictures import ArrayPicture
 from edge_agent.perception.detector import USUAL_LABELS
 from edge_agent.store.examples import UNKNOWN_PEOPLE
-from tools.detector.photos import CLASSES, HARMLESS, PERSON, Photo
+from tools.detector.photos import CLASSES, HARMLESS, PERSON, Photo, read_photos
 from tools.finetune.coco import read_coco
 from tools.finetune.labels import Labels
 from tools.finetune.yolo import read_yolo
@@ -27,10 +28,16 @@ _HELD_OUT = re.compile(r"(val|valid|validation|test)\d*", re.IGNORECASE)
 class Data(NamedTuple):
     training: list[Photo]
     held_out: list[Photo]
+    rehearsal: list[Photo]
+    """Public photographs, mixed in so that the detector keeps what it knew."""
 
 
-def read_folders(folders: Sequence[Path], classes: Mapping[str, str]) -> Data:
+def read_folders(
+    folders: Sequence[Path], classes: Mapping[str, str], public: Path | None = None
+) -> Data:
     """`classes` gives our label for a folder's own name. Other classes are harmless things."""
+    if public and not any(public.glob("*.zip")):
+        raise InputError(f"--rehearse {public}: no data sets (*.zip) here")
     labels = USUAL_LABELS | {name.lower(): label for name, label in classes.items()}
     kinds = {name: CLASSES.index(label) for name, label in labels.items() if label in CLASSES}
     listed = {folder: _listed(folder, kinds) for folder in folders}
@@ -40,12 +47,17 @@ def read_folders(folders: Sequence[Path], classes: Mapping[str, str]) -> Data:
             raise InputError(f"--class {name}: no folder has this class")
     if (count := sum(map(len, listed.values()))) > MOST_PICTURES:
         raise InputError(f"{folders[0]}: {count} pictures in all; the most is {MOST_PICTURES}")
-    data = Data([], [])
+    data = Data([], [], [])
     for folder, rows in listed.items():
         for row, held in zip(rows, _held_out(folder, rows), strict=True):
             (data.held_out if held else data.training).append(_photo(folder, row, kinds))
     if not data.training or not data.held_out:
         raise InputError(f"{folders[0]}: too few pictures to train on some and measure on others")
+    if public:
+        data.rehearsal.extend(read_photos(public, "train"))
+        data.held_out.extend(
+            replace(p, source=str(public)) for p in read_photos(public, "validation")
+        )
     return data
 
 

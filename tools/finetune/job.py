@@ -12,7 +12,7 @@ from tools.convert.reference import Reference
 from tools.detector.convert import load_detector
 from tools.detector.photos import CLASSES
 from tools.detector.train import save
-from tools.finetune.figures import Figures, detect, figures, refuse_swapped_classes
+from tools.finetune.figures import ByFolder, detect, figures, refuse_swapped_classes
 from tools.finetune.fitting import Site, fit
 from tools.finetune.folders import Data
 
@@ -27,11 +27,11 @@ def fine_tune(
     rate: float,
     device: torch.device,
     progress: Callable[[float], None],
-) -> tuple[dict[str, Figures], dict[str, Figures], Recipe]:
+) -> tuple[ByFolder, ByFolder, Recipe]:
     """Write `weights`. Returns the figures before and after, and how to convert the result."""
     detector, site, rng = (
         loaded(load_detector, start),
-        Site(data.training),
+        Site(data.training, data.rehearsal),
         np.random.default_rng(0),
     )
     examples, trials = (

@@ -1,5 +1,6 @@
 import json
 import shutil
+import zipfile
 from types import SimpleNamespace
 
 import pytest
@@ -27,7 +28,7 @@ def as_coco(site, **changes):
 def test_both_formats_give_the_same_boxes_and_say_nothing_of_unnamed_classes(site, coco):
     if coco:
         as_coco(site)
-    training, (photo,) = read_folders([site], {})
+    training, (photo,), _ = read_folders([site], {})
     assert (len(training), photo.name) == (4, "images/4.png")
     assert (photo.boxes.tolist(), photo.classes.tolist()) == ([[20, 10, 40, 30]], [GUN])
     assert photo.complete.tolist() == [False, True, False]
@@ -38,7 +39,7 @@ def test_a_folders_own_split_outlines_and_class_map_are_followed(site):
         (site / name / "val").mkdir()
     shutil.copy(site / "images/0.png", site / "images/val/a.b.png")
     (site / "labels/val/a.b.txt").write_bytes(b"\xef\xbb\xbf0 0 0 0.5 0 0.25 1\r\n\r\n")
-    training, (photo,) = read_folders([site], {})
+    training, (photo,), _ = read_folders([site], {})
     assert (len(training), photo.classes.tolist()) == (5, [HARMLESS])
     assert photo.boxes.tolist() == [[0, 0, 40, 40]]
     assert read_folders([site], {"Broom": "knife"}).held_out[0].classes.tolist() == [KNIFE]
@@ -99,3 +100,14 @@ def test_a_mislabelled_coco_folder_is_refused(site, changes, cause):
     as_coco(site, **changes)
     with pytest.raises(InputError, match=cause):
         read_folders([site], {})
+
+
+def test_public_photographs_are_kept_apart_and_their_test_split_is_unused(site, tmp_path):
+    with pytest.raises(InputError, match="--rehearse"):
+        read_folders([site], {}, tmp_path)
+    row = {"file": "a.png", "group": "a", "complete": [], "boxes": []}
+    with zipfile.ZipFile(tmp_path / "public.zip", "w") as archive:
+        archive.write(site / "images/0.png", "a.png")
+        lines = (json.dumps(row | {"split": split}) for split in ("train", "test"))
+        archive.writestr("labels.jsonl", "\n".join(lines))
+    assert list(map(len, read_folders([site], {}, tmp_path))) == [4, 1, 1]

@@ -38,8 +38,8 @@ def test_tuning_writes_weights_and_figures_and_hands_on_the_tuned_network(
     arguments = site, "--out", out, "--start", start, "--steps", 3, "--rate", 0.01
     status, printed, _ = tool(main, *arguments)
     assert status == 0
-    assert "No held-out picture has a knife" in printed
-    assert json.loads((out / "figures.json").read_text())["gun"]["after"]["boxes"] == 1
+    assert "no held-out picture has a real person or knife" in printed
+    assert json.loads((out / "figures.json").read_text())["after"][str(site)]["gun"]["boxes"] == 1
     before, after = load_detector(start), load_detector(out / "detector.pt")
     assert not np.allclose(*(one.heads[0].logits.bias.detach() for one in (before, after)))
     assert torch.equal(before.stem[0][0].weight, after.stem[0][0].weight)
@@ -54,4 +54,6 @@ def test_weapon_boxes_that_are_whole_people_are_refused(site):
 
 
 def test_a_class_that_got_worse_is_pointed_out():
-    assert "gun got worse" in table({"gun": Figures(9, 0.8, 7, 3)}, {"gun": Figures(9, 0.6, 4, 0)})
+    before, after = ({"site": {"gun": Figures(9, 0.8, found, 0)}} for found in (7, 4))
+    assert "WORSE" in table(before, after)
+    assert "WORSE" not in table(after, before)
