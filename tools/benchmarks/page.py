@@ -1,5 +1,6 @@
 """The review page on a full store: what each view costs, and whether viewers delay an alert."""
 
+import logging
 import os
 import tempfile
 import threading
@@ -33,6 +34,7 @@ _CLIP_BYTES, _SYNOPSES = 5_000_000, 100
 _REPEATS, _ALERTS, _VIEWERS = 5, 20, 5
 _PAUSE_SECONDS = 0.7
 """As the page pauses between live pictures. It is also long enough for the next to be made anew."""
+_WATCHING = ("camera", "pipeline", "inference")
 _ROW = "{:<34}{:>11}{:>11}{:>12}{:>12}"
 
 
@@ -42,7 +44,10 @@ class Moment(NamedTuple):
 
 
 def _now() -> Moment:
-    return Moment(time.process_time(), time.monotonic())
+    """CPU time leaves out the threads that watch, which work whether anyone is viewing or not."""
+    watching = (t.ident for t in threading.enumerate() if t.name.startswith(_WATCHING) and t.ident)
+    others = sum(time.clock_gettime(time.pthread_getcpuclockid(thread)) for thread in watching)
+    return Moment(time.process_time() - others, time.monotonic())
 
 
 def _report(name: str, spans: list[tuple[Moment, Moment]]) -> None:
@@ -155,7 +160,8 @@ def _start(stack: ExitStack, folder: Path, port: int) -> tuple[Rigged, Listener]
 
 
 def main(tubes: int = 50_000) -> None:
-    """CPU time is the whole process's: daemon, cameras and clients. Run it on one core."""
+    """Run it on one core. CPU time includes the clients', which are in the same process."""
+    logging.disable(logging.WARNING)
     with ExitStack() as stack:
         folder, port = Path(stack.enter_context(tempfile.TemporaryDirectory())), free_port()
         _stock(folder / "data", tubes)

@@ -110,6 +110,8 @@ def test_a_text_leads_through_an_https_proxy_to_a_playing_clip(
             phone.get_by_role("link", name="Export").tap()
         with zipfile.ZipFile(download.value.path()) as archive:
             assert archive.read(archive.namelist()[0]) == clip.read_bytes()
+        phone.goto(text.split()[-1])
+        expect(phone.get_by_role("button", name="Kept")).to_be_visible()
 
 
 def test_a_person_in_a_synopsis_leads_to_their_footage(device, site, phone, tmp_path):

@@ -27,7 +27,10 @@ function shapes({ size: [width, height], overlaps, people }, shortest) {
   const [middle, floor] = [0.09 * width, 0.92 * height];
   const person = ({ xyxy, large_enough: large }) => [
     box(large ? "large" : "small", xyxy),
-    label(large ? "✓" : "small", [(xyxy[0] + xyxy[2]) / 2, Math.max(0.05 * height, xyxy[1] - 0.01 * height)]),
+    label(large ? "✓" : "small", [
+      (xyxy[0] + xyxy[2]) / 2,
+      Math.max(0.05 * height, xyxy[1] - 0.01 * height),
+    ]),
   ];
   return [
     overlaps.map((points) => polygon("overlap", points)),
@@ -57,8 +60,14 @@ export async function aimingView({ signal }) {
   const calibrate = acting(() => command("calibrate").then(() => "The cameras are joined"));
   const showState = redrawing(state, ({ isJoined, problem }) => {
     const button = h("button", { onclick: calibrate }, "Calibrate");
-    if (isJoined) return notice("good", "the cameras are joined", "calibrate again after turning one", button);
-    return notice("warn", "the cameras are not joined", problem || "turn them to share a part of the scene", button);
+    if (isJoined)
+      return notice("good", "the cameras are joined", "calibrate again after turning one", button);
+    return notice(
+      "warn",
+      "the cameras are not joined",
+      problem || "turn them to share a part of the scene",
+      button,
+    );
   });
 
   async function refresh() {
@@ -76,6 +85,9 @@ export async function aimingView({ signal }) {
   poll(signal, PAUSE, refresh);
   return [
     [setupHeading("Aiming"), state, panels.map((panel) => panel.element)],
-    h(".card.stack", legend.map(([ink, text]) => h(".row", swatch(ink), h("small", text)))),
+    h(
+      ".card.stack",
+      legend.map(([ink, text]) => h(".row", swatch(ink), h("small", text))),
+    ),
   ];
 }

@@ -31,14 +31,23 @@ export function alertActions(alert) {
   async function toggleKept() {
     ({ kept } = await command("keep", { alert: alert.id, kept: !kept }));
     show();
-    return kept ? "Kept: it will not be deleted to make room" : "Released: it will be deleted in its turn";
+    return kept
+      ? "Kept: it will not be deleted to make room"
+      : "Released: it will be deleted in its turn";
   }
 
   async function markFalse() {
     if (isFalse) return "This is already marked as a false alarm";
     const teaches = alert.pictures.includes("crop") && alert.rule !== "activity";
-    const lesson = teaches ? `The crop is saved for fine-tuning, as a picture with no ${alert.label} in it. ` : "";
-    if (!(await choose("Was it a false alarm?", `${lesson}This cannot be undone.`, [["Mark as false", true]]))) return;
+    const lesson = teaches
+      ? `The crop is saved for fine-tuning, as a picture with no ${alert.label} in it. `
+      : "";
+    if (
+      !(await choose("Was it a false alarm?", `${lesson}This cannot be undone.`, [
+        ["Mark as false", true],
+      ]))
+    )
+      return;
     ({ false_alarm: isFalse } = await command("false_alarm", { alert: alert.id }));
     show();
     return "Marked as a false alarm";
@@ -46,6 +55,11 @@ export function alertActions(alert) {
 
   show();
   const pause = h("button", { onclick: acting(snooze) }, icon("snooze"), "Snooze");
-  const save = h("a.button", { href: `exports/${alert.id}.zip`, download: "" }, icon("download"), "Export");
+  const save = h(
+    "a.button",
+    { href: `exports/${alert.id}.zip`, download: "" },
+    icon("download"),
+    "Export",
+  );
   return h(".actions", alert.rule === "health" ? [keep, pause] : [keep, save, pause, wrong]);
 }

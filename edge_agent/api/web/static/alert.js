@@ -35,13 +35,20 @@ export async function alertView({ id, signal, back, actions }) {
 
   const showStills = redrawing(stills, (kinds) =>
     Object.entries(STILLS).map(
-      ([kind, name]) => kinds.includes(kind) && h("a", { href: source(kind) }, h("img", { src: source(kind), alt: "" }), name),
+      ([kind, name]) =>
+        kinds.includes(kind) &&
+        h("a", { href: source(kind) }, h("img", { src: source(kind), alt: "" }), name),
     ),
   );
   const showDetails = redrawing(details, facts);
   const showAbsence = redrawing(footage, (fresh) => [
     poster && h(".stage", h("img", { src: poster, alt: "The moment of the alert" })),
-    h("p.muted", fresh ? "The clip will play here once it has been recorded." : "No clip of this alert is stored."),
+    h(
+      "p.muted",
+      fresh
+        ? "The clip will play here once it has been recorded."
+        : "No clip of this alert is stored.",
+    ),
   ]);
 
   function show(alert) {

@@ -9,9 +9,18 @@ export const RULES = ["weapon", "intrusion", "loitering", "activity"];
 
 export function alertRow(alert) {
   const thumbnail = alert.pictures.includes("crop")
-    ? h("img.tile", { loading: "lazy", alt: "", src: picture({ alert: alert.id, picture: "crop" }) })
+    ? h("img.tile", {
+        loading: "lazy",
+        alt: "",
+        src: picture({ alert: alert.id, picture: "crop" }),
+      })
     : h(`span.tile.${alertTone(alert)}`, icon("warning"));
-  const detail = joined(when(alert.time), alert.zones, alert.kept && "Kept", alert.false_alarm && "False alarm");
+  const detail = joined(
+    when(alert.time),
+    alert.zones,
+    alert.kept && "Kept",
+    alert.false_alarm && "False alarm",
+  );
   const score = h(`span.badge.${alertTone(alert)}`, { title: "Score" }, percent(alert.score));
   return h(
     "a.row",
@@ -23,9 +32,20 @@ export function alertRow(alert) {
 
 export async function alertsView({ values }) {
   const { picker, until } = fromDay(values);
-  const kinds = select("Show", "rule", [["All", ""], ...[...RULES, "health"].map((rule) => [capital(rule), rule])]);
+  const kinds = select("Show", "rule", [
+    ["All", ""],
+    ...[...RULES, "health"].map((rule) => [capital(rule), rule]),
+  ]);
   kinds.control.value = values.rule ?? "";
   kinds.control.onchange = () => revise({ ...values, rule: kinds.control.value });
-  const looks = { group: ".list", show: alertRow, empty: values.rule || until ? "No alert matches." : "No alerts so far." };
-  return [heading("Alerts"), h(".pair", kinds, picker), await listing("alerts", { rule: values.rule, until }, looks)];
+  const looks = {
+    group: ".list",
+    show: alertRow,
+    empty: values.rule || until ? "No alert matches." : "No alerts so far.",
+  };
+  return [
+    heading("Alerts"),
+    h(".pair", kinds, picker),
+    await listing("alerts", { rule: values.rule, until }, looks),
+  ];
 }

@@ -21,7 +21,9 @@ export const ask = async (op, values) => (await request(address(`api/${op}`, val
 
 export async function command(op, values = {}) {
   const headers = { "Content-Type": "application/json" };
-  return (await request(`api/${op}`, { method: "POST", headers, body: JSON.stringify(values) })).json();
+  return (
+    await request(`api/${op}`, { method: "POST", headers, body: JSON.stringify(values) })
+  ).json();
 }
 
 export const picture = (values) => address("picture", values);

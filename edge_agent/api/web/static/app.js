@@ -5,7 +5,7 @@ import { alertActions } from "./alert-actions.js";
 import { alertView } from "./alert.js";
 import { alertsView } from "./alerts.js";
 import { areasView } from "./areas.js";
-import { fill, h } from "./dom.js";
+import { fill, h, stopVideos } from "./dom.js";
 import { homeView } from "./home.js";
 import { icon } from "./icons.js";
 import { failure } from "./pieces.js";
@@ -33,7 +33,13 @@ async function show() {
   const [, path = "", id] = location.hash.split("?")[0].split("/");
   const values = Object.fromEntries(new URLSearchParams(location.hash.split("?")[1]));
   const tab = TABS.find((one) => one.path === path) ?? TABS[0];
-  const link = (one) => h("a", { href: `#/${one.path}`, "aria-current": one === tab && "page" }, icon(one.sign), one.name);
+  const link = (one) =>
+    h(
+      "a",
+      { href: `#/${one.path}`, "aria-current": one === tab && "page" },
+      icon(one.sign),
+      one.name,
+    );
   fill(document.querySelector("nav"), TABS.map(link));
 
   const view = (id && tab.inner) || tab.view;
@@ -42,6 +48,7 @@ async function show() {
   const content = await view({ id, values, signal }).catch((error) => [failure(error), retry]);
   if (signal.aborted) return;
   main.removeAttribute("aria-busy");
+  stopVideos(main);
   fill(main, h(".stack", content));
   main.focus({ preventScroll: true });
   scrollTo(0, scrolled.get(location.href) ?? 0);

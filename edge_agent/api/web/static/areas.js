@@ -10,7 +10,8 @@ import { joined } from "./words.js";
 
 const all = ({ zones, masks }) => [...zones, ...masks];
 const titleOf = (area) => area.name ?? KINDS[area.kind].title;
-const centre = (points) => [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
+const centre = (points) =>
+  [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
 
 export async function areasView({ values, signal }) {
   let [areas, { cameras }] = await Promise.all([ask("areas"), ask("aiming")]);
@@ -28,44 +29,90 @@ export async function areasView({ values, signal }) {
     const wanted = [...all(areas.drawn).filter((area) => area !== old), made].filter(Boolean);
     const now = await ask("areas");
     const isCurrent = JSON.stringify(now.drawn) === known;
-    const [zones, masks] = [wanted.filter((area) => !area.kind), wanted.filter((area) => area.kind)];
+    const [zones, masks] = [
+      wanted.filter((area) => !area.kind),
+      wanted.filter((area) => area.kind),
+    ];
     areas = isCurrent ? await command("draw", { zones, masks }) : now;
     showList();
-    return isCurrent ? (made ? "Saved" : "Deleted") : "Not saved: the areas were changed elsewhere, and are shown afresh";
+    return isCurrent
+      ? made
+        ? "Saved"
+        : "Deleted"
+      : "Not saved: the areas were changed elsewhere, and are shown afresh";
   }
 
   async function remove(area) {
-    if (await choose(`Delete ${titleOf(area)}?`, "This takes effect at once.", [["Delete", true]])) return change(area);
+    if (await choose(`Delete ${titleOf(area)}?`, "This takes effect at once.", [["Delete", true]]))
+      return change(area);
   }
 
   function showShapes(except) {
-    const shown = [...here(areas.configured), ...here(areas.drawn)].filter((area) => area !== except);
-    fill(shapes, shown.map((area) => [polygon(kindOf(area), area.points), label(titleOf(area), centre(area.points))]));
+    const shown = [...here(areas.configured), ...here(areas.drawn)].filter(
+      (area) => area !== except,
+    );
+    fill(
+      shapes,
+      shown.map((area) => [
+        polygon(kindOf(area), area.points),
+        label(titleOf(area), centre(area.points)),
+      ]),
+    );
   }
 
   function edit(area) {
     drawing = new AbortController();
     showShapes(area);
-    fill(panel, areaForm(layer, size, area, { save: (made) => change(area, made), leave: showList, signal: drawing.signal }));
+    fill(
+      panel,
+      areaForm(layer, size, area, {
+        save: (made) => change(area, made),
+        leave: showList,
+        signal: drawing.signal,
+      }),
+    );
   }
 
   function row(area, isDrawn) {
     const detail = joined(area.name && "Zone", !isDrawn && "In the configuration file");
     const tools = [
       iconButton("edit", `Change ${titleOf(area)}`, () => edit(area)),
-      iconButton("bin", `Delete ${titleOf(area)}`, acting(() => remove(area))),
+      iconButton(
+        "bin",
+        `Delete ${titleOf(area)}`,
+        acting(() => remove(area)),
+      ),
     ];
-    return h(".row", swatch(kindOf(area)), h(".grow", h("strong", titleOf(area)), h("small", detail)), isDrawn && tools);
+    return h(
+      ".row",
+      swatch(kindOf(area)),
+      h(".grow", h("strong", titleOf(area)), h("small", detail)),
+      isDrawn && tools,
+    );
   }
 
   function showList() {
     drawing?.abort();
     showShapes();
-    const rows = [here(areas.configured).map((area) => row(area, false)), here(areas.drawn).map((area) => row(area, true))];
-    fill(panel, h("button.primary", { onclick: () => edit({ camera, points: [] }) }, "Draw a zone or mask"), h(".list", rows));
+    const rows = [
+      here(areas.configured).map((area) => row(area, false)),
+      here(areas.drawn).map((area) => row(area, true)),
+    ];
+    fill(
+      panel,
+      h("button.primary", { onclick: () => edit({ camera, points: [] }) }, "Draw a zone or mask"),
+      h(".list", rows),
+    );
   }
 
   showList();
-  const choices = cameras.map((_, index) => chip(`Camera ${index}`, index === camera, () => revise({ camera: index })));
-  return [setupHeading("Zones and masks"), h(".chips", cameras.length > 1 && choices), livePicture(signal, { camera, overlay: layer }), panel];
+  const choices = cameras.map((_, index) =>
+    chip(`Camera ${index}`, index === camera, () => revise({ camera: index })),
+  );
+  return [
+    setupHeading("Zones and masks"),
+    h(".chips", cameras.length > 1 && choices),
+    livePicture(signal, { camera, overlay: layer }),
+    panel,
+  ];
 }

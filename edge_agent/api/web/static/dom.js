@@ -27,7 +27,15 @@ export function svg(selector, ...children) {
 
 export const fill = (element, ...children) => element.replaceChildren(...present(children));
 
-/** Returns a function that redraws only for a new value, which keeps focus and spares screen readers. */
+/** A video that is only removed keeps its connection, of which a browser allows itself six. */
+export function stopVideos(element) {
+  for (const video of element.querySelectorAll("video")) {
+    video.removeAttribute("src");
+    video.load();
+  }
+}
+
+/** Returns a function that redraws only for a new value, and so keeps the focus. */
 export function redrawing(element, draw) {
   let shown;
   return (value) => {

@@ -1,6 +1,6 @@
 // Answering a tap: toasts, busy buttons, and sheets that rise over the view.
 
-import { h } from "./dom.js";
+import { h, stopVideos } from "./dom.js";
 import { iconButton } from "./pieces.js";
 import { capital } from "./words.js";
 
@@ -25,9 +25,14 @@ export const acting = (work) => async (event) => {
 };
 
 export function sheet(title, ...content) {
-  const top = h(".row", h("h2.grow", title), iconButton("close", "Close", () => dialog.close()));
+  const top = h(
+    ".row",
+    h("h2.grow", title),
+    iconButton("close", "Close", () => dialog.close()),
+  );
   const onclick = (event) => event.target === dialog && dialog.close();
-  const dialog = h("dialog", { "aria-label": title, onclick, onclose: () => dialog.remove() }, h(".stack", top, content));
+  const onclose = () => (stopVideos(dialog), dialog.remove());
+  const dialog = h("dialog", { "aria-label": title, onclick, onclose }, h(".stack", top, content));
   document.querySelector("main").append(dialog);
   dialog.showModal();
   return dialog;
@@ -36,7 +41,8 @@ export function sheet(title, ...content) {
 /** Resolves to the value of the chosen pair of text and value, or to undefined. */
 export const choose = (title, explanation, choices) =>
   new Promise((resolve) => {
-    const button = ([text, value]) => h("button", { onclick: () => (resolve(value), dialog.close()) }, text);
+    const button = ([text, value]) =>
+      h("button", { onclick: () => (resolve(value), dialog.close()) }, text);
     const dialog = sheet(title, h("p.muted", explanation), choices.map(button));
     dialog.addEventListener("close", () => resolve());
   });

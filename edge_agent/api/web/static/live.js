@@ -7,7 +7,9 @@ const PAUSE = 700;
 
 /** The panorama or one camera, kept fresh. A picture that is no longer live is greyed, and says why. */
 export function livePicture(signal, { camera, overlay } = {}) {
-  const image = h("img", { alt: camera === undefined ? "The panorama now" : `Camera ${camera} now` });
+  const image = h("img", {
+    alt: camera === undefined ? "The panorama now" : `Camera ${camera} now`,
+  });
   const stamp = h("span.stamp");
   const stage = h(".stage", image, overlay, stamp);
 

@@ -8,13 +8,22 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 /** A polygon being drawn on `layer`: a tap adds a corner, and a finger or the arrow keys move one. */
 export function outline(layer, size, start, ink, signal) {
   const group = svg("g");
-  const inside = (point) => point.map((value, axis) => Math.round(Math.min(Math.max(value, 0), size[axis])));
+  const inside = (point) =>
+    point.map((value, axis) => Math.round(Math.min(Math.max(value, 0), size[axis])));
   let points = start.map(inside);
   let held = -1;
 
   function draw() {
     const corner = ([cx, cy], i) =>
-      svg("circle.corner", { cx, cy, r: HANDLE * scale(layer), tabindex: 0, role: "button", "aria-label": `Corner ${i + 1}`, onkeydown: (event) => nudge(event, i) });
+      svg("circle.corner", {
+        cx,
+        cy,
+        r: HANDLE * scale(layer),
+        tabindex: 0,
+        role: "button",
+        "aria-label": `Corner ${i + 1}`,
+        onkeydown: (event) => nudge(event, i),
+      });
     fill(group, svg(`g.ink-${ink()}`, polygon(ink(), points), points.map(corner)));
   }
 
@@ -22,7 +31,9 @@ export function outline(layer, size, start, ink, signal) {
     const way = ARROWS[event.key];
     if (!way) return;
     event.preventDefault();
-    points[corner] = inside(points[corner].map((value, axis) => value + (way[axis] * size[0]) / 100));
+    points[corner] = inside(
+      points[corner].map((value, axis) => value + (way[axis] * size[0]) / 100),
+    );
     draw();
     group.querySelectorAll("circle")[corner].focus();
   }
@@ -58,6 +69,14 @@ export function outline(layer, size, start, ink, signal) {
     draw,
     points: () => points,
     undo: () => replace(points.slice(0, -1)),
-    square: () => replace([[1, 1], [3, 1], [3, 3], [1, 3]].map(([x, y]) => inside([(x * size[0]) / 4, (y * size[1]) / 4]))),
+    square: () =>
+      replace(
+        [
+          [1, 1],
+          [3, 1],
+          [3, 3],
+          [1, 3],
+        ].map(([x, y]) => inside([(x * size[0]) / 4, (y * size[1]) / 4])),
+      ),
   };
 }

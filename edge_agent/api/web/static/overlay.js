@@ -19,6 +19,8 @@ export const box = (ink, [left, top, right, bottom]) =>
 export const scale = (layer) => 1 / layer.getScreenCTM().a;
 
 export function pointOf(event, layer) {
-  const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(layer.getScreenCTM().inverse());
+  const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(
+    layer.getScreenCTM().inverse(),
+  );
   return [x, y];
 }

@@ -11,17 +11,32 @@ export function heading(title, detail, back) {
 }
 
 export const notice = (tone, title, detail, action) =>
-  h(`.notice.row.${tone}`, h(".grow", h("strong", capital(title)), detail && h("small", capital(detail))), action);
+  h(
+    `.notice.row.${tone}`,
+    h(".grow", h("strong", capital(title)), detail && h("small", capital(detail))),
+    action,
+  );
 
 export const failure = (error) => h(".notice.bad", { role: "alert" }, capital(error.message));
 
 /** Rows of a name and a value. One without a value is left out. */
 export const facts = (rows) =>
-  h("dl.list", rows.map(([name, value]) => value && h(".row", h("dt", name), h("dd", value))));
+  h(
+    "dl.list",
+    rows.map(([name, value]) => value && h(".row", h("dt", name), h("dd", value))),
+  );
 
 /** `choices` are pairs of a text and its value. */
 export const select = (label, name, choices) =>
-  h("label", label, h("select", { name }, choices.map(([text, value]) => h("option", { value }, text))));
+  h(
+    "label",
+    label,
+    h(
+      "select",
+      { name },
+      choices.map(([text, value]) => h("option", { value }, text)),
+    ),
+  );
 
 export const field = (label, attributes) => h("label", label, h("input", attributes));
 

@@ -1,7 +1,7 @@
 import { videoFile } from "./api.js";
 import { fill, h } from "./dom.js";
 import { chip } from "./pieces.js";
-import { joined, length, second } from "./words.js";
+import { joined, second } from "./words.js";
 
 /** Muted and inline, or phones would refuse to start it. */
 export function silentVideo(attributes) {
@@ -13,7 +13,7 @@ export function silentVideo(attributes) {
 /** Original clips, with the time of day over them. One that ends leads into its camera's next. */
 export function clipPlayer(first, at, poster) {
   const stamp = h("span.stamp");
-  const choices = h(".chips", { role: "group", "aria-label": "Clips" });
+  const choices = h(".chips.scrolling", { role: "group", "aria-label": "Clips" });
   const video = silentVideo({
     controls: "",
     poster,
@@ -21,7 +21,9 @@ export function clipPlayer(first, at, poster) {
     ontimeupdate: () => say(second(Date.parse(playing.start) + 1000 * video.currentTime)),
     onerror: () => say("this clip cannot be played"),
     onended: () => {
-      const next = clips.find((clip) => clip.camera === playing.camera && clip.start > playing.start);
+      const next = clips.find(
+        (clip) => clip.camera === playing.camera && clip.start > playing.start,
+      );
       if (next) play(next, Math.max(0, (Date.parse(playing.end) - Date.parse(next.start)) / 1000));
     },
   });
@@ -38,8 +40,12 @@ export function clipPlayer(first, at, poster) {
   /** All the clips that there are to choose from, oldest first. */
   function offer(all) {
     clips = all;
-    const name = (clip) => joined(`Camera ${clip.camera}`, second(clip.start), length(clip.seconds));
-    fill(choices, all.length > 1 && all.map((clip) => chip(name(clip), clip.id === playing.id, () => play(clip, 0))));
+    const name = (clip) => joined(`Camera ${clip.camera}`, second(clip.start));
+    fill(
+      choices,
+      all.length > 1 &&
+        all.map((clip) => chip(name(clip), clip.id === playing.id, () => play(clip, 0))),
+    );
   }
 
   play(first, at);

@@ -2,7 +2,9 @@
 export async function poll(signal, milliseconds, step, failed = () => {}) {
   while (!signal.aborted) {
     if (document.hidden) {
-      await new Promise((resume) => document.addEventListener("visibilitychange", resume, { once: true }));
+      await new Promise((resume) =>
+        document.addEventListener("visibilitychange", resume, { once: true }),
+      );
       continue;
     }
     await step().catch(failed);

@@ -8,8 +8,14 @@ export function figuresAt({ placements, rate, frames }, seconds) {
     const next = placement.keys.findIndex(([key]) => key >= frame);
     const [from, to] = [placement.keys[Math.max(0, next - 1)], placement.keys[next]];
     const share = (frame - from[0]) / (to[0] - from[0] || 1);
-    const [, left, top, right, bottom, milliseconds] = from.map((value, i) => value + share * (to[i] - value));
-    return { ...placement, box: [left, top, right, bottom], time: new Date(placement.time / 1000 + milliseconds) };
+    const [, left, top, right, bottom, milliseconds] = from.map(
+      (value, i) => value + share * (to[i] - value),
+    );
+    return {
+      ...placement,
+      box: [left, top, right, bottom],
+      time: new Date(placement.time / 1000 + milliseconds),
+    };
   });
 }
 

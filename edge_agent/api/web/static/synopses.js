@@ -47,7 +47,12 @@ function progress(job, signal) {
 }
 
 export async function synopsesView({ values, signal }) {
-  const looks = { group: ".list", show: synopsisRow, time: "start", empty: "None has been made yet." };
+  const looks = {
+    group: ".list",
+    show: synopsisRow,
+    time: "start",
+    empty: "None has been made yet.",
+  };
   const [areas, made] = await Promise.all([ask("areas"), listing("synopses", {}, looks)]);
   const zones = new Set([...areas.configured.zones, ...areas.drawn.zones].map((zone) => zone.name));
   return [

@@ -26,7 +26,13 @@ function transport(video, toggle, { frames, rate }) {
   const button = iconButton("play", "Play", toggle);
   const clock = h("small.clock");
   const oninput = () => (video.pause(), (video.currentTime = (slider.valueAsNumber + 0.5) / rate));
-  const slider = h("input", { type: "range", max: frames - 1, value: 0, "aria-label": "Position", oninput });
+  const slider = h("input", {
+    type: "range",
+    max: frames - 1,
+    value: 0,
+    "aria-label": "Position",
+    oninput,
+  });
 
   function show() {
     fill(button, icon(video.paused ? "play" : "pause"));
@@ -49,7 +55,14 @@ function transport(video, toggle, { frames, rate }) {
 export async function synopsisView({ id, signal }) {
   const sidecar = await (await request(videoFile(id, "json"), { signal })).json();
   const [width, height] = sidecar.size;
-  const video = silentVideo({ src: videoFile(id), loop: "", "aria-label": "The synopsis", onplay: mark, onpause: mark, onseeked: mark });
+  const video = silentVideo({
+    src: videoFile(id),
+    loop: "",
+    "aria-label": "The synopsis",
+    onplay: mark,
+    onpause: mark,
+    onseeked: mark,
+  });
   const layer = overlay(sidecar.size, { class: "tappable", "aria-hidden": true, onclick: tap });
   const people = h(".chips", { role: "group", "aria-label": "In this frame" });
   const toggle = () => (video.paused ? video.play() : video.pause());
@@ -58,13 +71,25 @@ export async function synopsisView({ id, signal }) {
   /** While paused, everyone is outlined, and also listed for keyboards and screen readers. */
   function mark() {
     const figures = video.paused ? figuresAt(sidecar, video.currentTime) : [];
-    const button = (figure) => h("button", { onclick: () => openFootage(figure) }, joined(nameOf(figure), second(figure.time)));
-    fill(layer, figures.map((figure) => box(figure.rules.length ? "alarm" : "plain", figure.box)));
+    const button = (figure) =>
+      h(
+        figure.rules.length ? "button.bad" : "button",
+        { onclick: () => openFootage(figure), title: nameOf(figure) },
+        joined(`#${figure.tube}`, second(figure.time)),
+      );
+    fill(
+      layer,
+      figures.map((figure) => box(figure.rules.length ? "alarm" : "plain", figure.box)),
+    );
     fill(people, figures.sort((a, b) => a.box[0] - b.box[0]).map(button));
   }
 
   function tap(event) {
-    const figure = figureNear(figuresAt(sidecar, video.currentTime), pointOf(event, layer), FINGER * scale(layer));
+    const figure = figureNear(
+      figuresAt(sidecar, video.currentTime),
+      pointOf(event, layer),
+      FINGER * scale(layer),
+    );
     if (!figure) return toggle();
     video.pause();
     openFootage(figure);
@@ -74,6 +99,11 @@ export async function synopsisView({ id, signal }) {
     heading("Synopsis", period(...sidecar.period.map((micros) => micros / 1000)), "#/synopses"),
     [h(".stage", video, layer), transport(video, toggle, sidecar)],
     [h("p.muted", "Tap anyone to see the original footage of that moment."), people],
-    h("a.button", { href: videoFile(id), download: `synopsis-${id}.mp4` }, icon("download"), "Save the video"),
+    h(
+      "a.button",
+      { href: videoFile(id), download: `synopsis-${id}.mp4` },
+      icon("download"),
+      "Save the video",
+    ),
   ];
 }

@@ -8,7 +8,7 @@ const format = (options) => {
 const date = format({ weekday: "short", day: "numeric", month: "short" });
 const midnight = (time) => new Date(time).setHours(0, 0, 0, 0);
 
-export const minute = format({ timeStyle: "short" });
+const minute = format({ timeStyle: "short" });
 export const second = format({ timeStyle: "medium" });
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const joined = (...parts) => parts.flat().filter(Boolean).join(" · ");
@@ -22,7 +22,8 @@ export function day(time) {
 }
 
 export const when = (time, clock = minute) => `${day(time)}, ${clock(time)}`;
-export const period = (start, end) => `${when(start)} to ${day(start) === day(end) ? minute(end) : when(end)}`;
+export const period = (start, end) =>
+  `${when(start)} to ${day(start) === day(end) ? minute(end) : when(end)}`;
 
 export function length(seconds) {
   const whole = Math.round(seconds);
