@@ -10,6 +10,7 @@ from edge_agent.domain.time import SECOND, Micros
 from edge_agent.perception.kalman import BoxFilter
 
 _SCORES_KEPT = 8
+DOUBTFUL = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +39,10 @@ class Track:
         self.hits, self.misses = 1, 0
         self.stirred = int(sighting.moving)
         """How many of its sightings came with motion."""
+        self.foreground = sighting.moving
+        """It stood out from the empty scene when last sighted."""
+        self.clear = 0
+        """How many of its later sightings were of it alone."""
 
     @property
     def confirmed(self) -> bool:
@@ -56,7 +61,7 @@ class Track:
         return self.confirmed and (not self.misses or time - self.seen < SECOND)
 
     def sight(self, time: Micros, sighting: Sighting, crowded: bool = False) -> None:
-        trust = 0.5 if sighting.cut or crowded or sighting.score < 0.35 else 1.0
+        trust = DOUBTFUL if sighting.cut or crowded or sighting.score < 0.35 else 1.0
         self.filter.correct(time, sighting.box, trust)
         self.box = self.filter.at(time)
         if trust == 1:
@@ -65,6 +70,7 @@ class Track:
         self.scores.append(sighting.score)
         self.hits, self.misses, self.detected = self.hits + 1, 0, time
         self.stirred += sighting.moving
+        self.foreground, self.clear = sighting.moving, self.clear + (not crowded)
 
     def miss(self) -> None:
         self.scores.append(0.0)
@@ -79,3 +85,4 @@ class Track:
         """Carry on from a new track that turns out to be this one, found again."""
         self.filter, self.box, self.scores = successor.filter, successor.box, successor.scores
         self.misses, self.detected = 0, successor.detected
+        self.foreground = successor.foreground

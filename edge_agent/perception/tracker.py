@@ -23,6 +23,8 @@ _GONE_AFTER = SECOND
 _RECENT = 3 * SECOND // 2
 _UNLIKELY = 7.0
 """The cost above which a sighting is not a track's."""
+_CLOTHES, _SAME_CLOTHES, _OTHER_CLOTHES = 30, 0.06, 6
+"""The cost per unit of difference, the difference that costs nothing, and the most it costs."""
 _FORBIDDEN = 1e3
 
 
@@ -123,16 +125,20 @@ def _costs(time: Micros, tracks: Sequence[Track], sightings: Sequence[Sighting])
     )
     place = (offsets**2).sum(-1) / 2 + np.log(doubt.prod(-1) / (0.1 * heights) ** 2) / 2
     size = np.abs(np.log((found[..., 3] - found[..., 1]) / heights)) * 4
-    clothes = 12 * difference(
+    unlike = difference(
         np.array([track.appearance for track in tracks])[:, None],
         np.array([sighting.appearance for sighting in sightings])[None],
     )
+    clothes = np.minimum(_CLOTHES * (unlike - _SAME_CLOTHES), _OTHER_CLOTHES)
     costs = place + size + clothes
     # A large overlap with a track that was just seen outweighs a change of posture or light.
     fresh = np.array([[not track.misses] for track in tracks])
     same_place = fresh & (iou_matrix(expected[:, 0], found[0]) > 0.45)
     costs = np.where(same_place, np.minimum(costs, 3.5 + costs / 20), costs)
     alike = np.array([[track.label == s.label for s in sightings] for track in tracks])
+    # What stood out from the scene has not turned into a part of it that looks a little alike.
+    scenery = np.array([not s.moving and s.score < _MOTIONLESS_SCORE for s in sightings])
+    alike &= ~(scenery & np.array([[track.foreground] for track in tracks]))
     return np.where(alike, costs, _FORBIDDEN)
 
 
@@ -142,7 +148,8 @@ def _crowded(boxes: list[Box]) -> list[bool]:
 
 def _deserves_a_tube(track: Track) -> bool:
     needed = _CONFIRMING_SCORE if track.stirred >= 2 else _MOTIONLESS_SCORE
-    return not track.confirmed and track.hits >= _CONFIRMING_LOOKS and track.score >= needed
+    looks = _CONFIRMING_LOOKS * (1 if track.clear else 2)  # in a group it may be two halves
+    return not track.confirmed and track.hits >= looks and track.score >= needed
 
 
 def _is_over(track: Track, time: Micros, canvas: Size) -> bool:
@@ -150,5 +157,8 @@ def _is_over(track: Track, time: Micros, canvas: Size) -> bool:
     if not track.confirmed:
         doubted = track.hits >= 8 and track.stirred < 2
         return track.misses >= 2 or doubted or unseen > 2 * SECOND
-    left = track.filter.at(time).share_inside(Box(0, 0, *canvas)) < 0.5
+    left = track.filter.at(time).share_inside(Box(0, 0, *canvas)) < 0.5 or (
+        track.misses > 0
+        and min(track.box.left, canvas[0] - track.box.right) < 0.05 * track.box.height
+    )
     return unseen > (_GONE_AFTER if left else _HIDDEN_FOR)

@@ -17,6 +17,7 @@ from edge_agent.pipeline.looks import ActivityCheck, Look, LookResult, Search, W
 from edge_agent.rules.judge import Judge
 
 _WEAPON_SHARE = 0.6
+_HARD_PERIOD = 0
 _WALKING_PERIOD = 2 * SECOND // 5
 _STILL_PERIOD = 3 * SECOND
 _CHECK_PERIOD = 3 * SECOND // 4
@@ -164,7 +165,7 @@ class Planner:
             track = follower.track
             waited = time - follower.searched
             hard = track.misses or track.hits < 5 or not situation.alone(follower)
-            period = _STILL_PERIOD if follower.still else 0 if hard else _WALKING_PERIOD
+            period = _STILL_PERIOD if follower.still else _HARD_PERIOD if hard else _WALKING_PERIOD
             if waited >= 0.9 * period and (time - track.seen < SECOND or not track.misses):
                 crop = crops.around_track(box, track.filter.doubt(time))
                 yield min(2.0, 2 * (waited - period / 2) / SECOND + 0.5), crop, follower

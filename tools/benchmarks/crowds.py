@@ -86,7 +86,7 @@ def main(out: Path = RUNS / "crowds") -> None:
     with VideoFile(DATA / "clips/pets2001-clouds/video.mp4") as file:
         frames = [picture.bgr[110:] for _, picture in islice(file, 0, 600, 40)]
     ground = cv2.resize(np.median(frames, 0).astype(np.uint8), SIZE)
-    for seed, rate in enumerate((7, 7, 10, 15)):
+    for seed, rate in enumerate((7, 7, 10, 15, 7, 10)):
         make(out / f"crowd-{seed}", seed, rate, sprites, ground)
 
 
