@@ -78,7 +78,7 @@ class Broker:
         client.on_disconnect = lambda *_: soon(self._lost, None)  # type: ignore[assignment]
         client.on_connect_fail = lambda *_: soon(self._lost, sys.exception())  # type: ignore[assignment]
         client.on_publish = lambda _c, _u, mid, reason, _p: soon(self._published, mid, reason)  # type: ignore[assignment]
-        client.on_message = lambda _c, _u, message: self.on_message(message)
+        client.on_message = lambda _c, _u, message: self.on_message(message)  # type: ignore[assignment]
         client.on_socket_open = _send_at_once
         limits = Properties(PacketTypes.CONNECT)
         limits.MaximumPacketSize = _LARGEST_PACKET

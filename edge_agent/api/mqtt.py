@@ -82,7 +82,7 @@ class MqttApi:
             self._broker.tell(where, response, CorrelationData=correlation)
 
         try:
-            request = read_request(message.payload)
+            request = read_request(bytes(message.payload))
         except InputError as error:
             reply(refusal(None, error))
             return

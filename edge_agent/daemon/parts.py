@@ -124,5 +124,9 @@ class Parts:
         self.engine.tell(lambda pipeline: pipeline.rearrange(pipeline.scene.calibration, areas))
 
     def _forget_keyframes(self, times: list[Micros]) -> None:
+        def forget(pipeline: Pipeline) -> None:
+            for time in times:
+                pipeline.storyboarding.board.forget(time, time)
+
         if times:
-            self.engine.tell(lambda p: [p.storyboarding.board.forget(time, time) for time in times])
+            self.engine.tell(forget)

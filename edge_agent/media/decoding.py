@@ -27,7 +27,7 @@ class VideoFile:
         self._stream = self._container.streams.video[0]
         self._stream.codec_context.thread_count = 1
         rate = self._stream.average_rate or self._stream.guessed_rate
-        self._period = micros(1 / rate) if rate else _USUAL_PERIOD
+        self._period = micros(1 / float(rate)) if rate else _USUAL_PERIOD
         self.stated_duration = self._stated_duration()
         self.duration: Micros = 0
         """The end of the last frame read so far."""

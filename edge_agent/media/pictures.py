@@ -140,6 +140,6 @@ def convert(frame: av.VideoFrame, pixel_format: str) -> av.VideoFrame:
 def planes(frame: av.VideoFrame) -> list[np.ndarray]:
     """Views of a planar 8-bit frame's planes."""
     return [
-        np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]
+        np.asarray(memoryview(plane)).reshape(plane.height, -1)[:, : plane.width]
         for plane in frame.planes
     ]

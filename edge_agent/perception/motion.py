@@ -81,7 +81,7 @@ class MotionDetector:
         threshold = cv2.convertScaleAbs(self._flutter, alpha=4, beta=least)
         mask = cv2.compare(difference, threshold, cv2.CMP_GT)
         if self._watched is not None:
-            mask &= self._watched
+            mask = cv2.bitwise_and(mask, self._watched)
         changed = cv2.countNonZero(mask)
         if changed > _SCENE_CHANGE * mask.size and not held:
             return self._restart(grey)

@@ -26,8 +26,9 @@ _COMMANDS = ("--help", "status", "arm", "alerts", "query porch", "synopsis --sin
 
 def _queries(tubes: int) -> list[dict[str, object]]:
     old = {"since": utc_text(utc_now() - 20 * DAY), "until": utc_text(utc_now() - 19 * DAY)}
+    plain = ("status", "alerts", "tubes", "keyframes", "clips", "synopses")
     return [
-        *({"op": op} for op in ("status", "alerts", "tubes", "keyframes", "clips", "synopses")),
+        *(dict[str, object](op=op) for op in plain),
         {"op": "tubes", **old},
         {"op": "tubes", "zone": "till", "colour": "red", "abnormal": True},
         {"op": "tubes", "label": "gun"},

@@ -38,7 +38,7 @@ class Feeds:
             script, began = self._playing[int(settings.source[-1])]
             image, now, frames = script(time.monotonic() - began), sink.now(), frames + 1
             if sink.wants(now):
-                jpeg = encode_jpeg(cv2.add(image, (frames % 3 * self.noise,) * 3))  # type: ignore[call-overload]
+                jpeg = encode_jpeg(cv2.add(image, (frames % 3 * self.noise,) * 3))
                 sink.picture(now, JpegPicture(jpeg, size_of(image)))
                 sink.packet(Packet(now, now, True, jpeg), Encoding("mjpeg", size_of(image)))
             time.sleep(1 / RATE)

@@ -47,7 +47,7 @@ class Listener:
         return [heard for heard in self.heard if heard.message.topic == self.prefix + leaf]
 
     def payloads(self, leaf: str) -> list[bytes]:
-        return [heard.message.payload for heard in self.on(leaf)]
+        return [bytes(heard.message.payload) for heard in self.on(leaf)]
 
     def json(self, leaf: str) -> list[Any]:
         return [json.loads(payload) for payload in self.payloads(leaf)]

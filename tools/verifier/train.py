@@ -63,9 +63,8 @@ def main(
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
-        history.append(
-            [loss.item(), (logits.argmax(1) == kinds).float().mean(), (kinds == 0).float().mean()]
-        )
+        shares = (logits.argmax(1) == kinds, kinds == 0)
+        history.append([loss.item(), *(share.float().mean().item() for share in shares)])
         if step % _SAVE_EVERY == 0 or step == steps:
             weights = network.state_dict()
             state = {"step": step, "network": weights, "optimiser": optimiser.state_dict()}
