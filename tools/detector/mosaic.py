@@ -152,6 +152,8 @@ class Mosaics:
             behind = _place(self._scenery(size, rng), size, rng)
             layers = [(*behind, tile, front), (photo, matrix, front.astype(int), np.zeros(4))]
         for photo, matrix, (left, top, right, bottom), hidden in layers:
+            if left == right or top == bottom:  # a sliver of a photograph, rounded away
+                continue
             matrix[:, 2] += tile[:2] - (left, top)
             crop = warp(photo.image, matrix, (right - left, bottom - top), cv2.BORDER_CONSTANT)
             mosaic.image[top:bottom, left:right] = crop
