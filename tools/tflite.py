@@ -18,6 +18,9 @@ from edge_agent.inference.manifest import MANIFEST_FILE, MODEL_FILE, Manifest, T
 Inputs = Sequence[np.ndarray]
 """One run's inputs, as `Model.run` takes them."""
 _OP = schema.BuiltinOperator
+_LEAST_OUTPUT = {"detector": -10.0}
+"""Lower logits all mean "nothing here", and would waste int8 steps."""
+_FAINTEST = 1e-4
 
 
 class ChannelsLast(torch.nn.Module):
@@ -65,7 +68,7 @@ def export(
         model = _read(path.read_bytes())
     _order_as_signed(model)
     if int8:
-        model = _quantised(model, network, examples)
+        model = _quantised(model, network, examples, _LEAST_OUTPUT.get(task, -math.inf))
         _order_as_signed(model)
     if resizable:
         _free_upsampling(model)
@@ -93,12 +96,15 @@ def _written(model: Any) -> bytes:
     return bytes(flatbuffer_utils.convert_object_to_bytearray(model))
 
 
-def _quantised(model: Any, network: torch.nn.Module, examples: Sequence[Inputs]) -> Any:
+def _quantised(
+    model: Any, network: torch.nn.Module, examples: Sequence[Inputs], least: float
+) -> Any:
     from ai_edge_quantizer import quantizer, recipe
 
     def job() -> Any:
         return quantizer.Quantizer(bytearray(_written(model)), recipe.static_wi8_ai8())
 
+    _keep_biases(model)
     data = [{f"args_{i}": as_batch(image) for i, image in enumerate(inputs)} for inputs in examples]
     ranges = job().calibrate({"serving_default": data}, num_threads=torch.get_num_threads())
     # Calibration averages each example's extremes, which would cap a rare high score.
@@ -106,7 +112,7 @@ def _quantised(model: Any, network: torch.nn.Module, examples: Sequence[Inputs])
     extremes = np.array([[(out.min(), out.max()) for out in outputs] for outputs in runs])
     for position, index in enumerate(graph.outputs):
         limits = ranges[graph.tensors[index].name.decode()]
-        limits["min"] = np.full_like(limits["min"], extremes[:, position].min())
+        limits["min"] = np.full_like(limits["min"], max(least, extremes[:, position].min()))
         limits["max"] = np.full_like(limits["max"], extremes[:, position].max())
     # The runtime has an int8 leaky ReLU, but the quantiser would leave it in floating point.
     # So it passes as GELU, which is quantised in the same way.
@@ -119,6 +125,19 @@ def _quantised(model: Any, network: torch.nn.Module, examples: Sequence[Inputs])
         result.operatorCodes[index].builtinCode = _OP.LEAKY_RELU
         result.operatorCodes[index].version = 2
     return result
+
+
+def _keep_biases(model: Any) -> None:
+    """Give a dead filter one faint weight, or its bias, in steps of its weights, overflows."""
+    graph = model.subgraphs[0]
+    for operator in graph.operators:
+        if _code(model, operator) == _OP.CONV_2D and operator.inputs[2] >= 0:
+            buffers = [model.buffers[graph.tensors[index].buffer] for index in operator.inputs[1:]]
+            weights, biases = (np.frombuffer(buffer.data, np.float32) for buffer in buffers)
+            filters = weights.reshape(len(biases), -1).copy()
+            dead = np.abs(filters).max(axis=1) < _FAINTEST * np.abs(biases)
+            filters[dead, 0] = _FAINTEST * biases[dead]
+            buffers[0].data = filters.ravel().view(np.uint8)
 
 
 def _code(model: Any, operator: Any) -> int:
