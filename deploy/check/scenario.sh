@@ -4,6 +4,7 @@ set -Eeuo pipefail
 trap 'echo "FAILED at line $LINENO: $BASH_COMMAND"; journalctl -n 30 --no-pager -o cat' ERR
 [[ $(</run/systemd/container) == clean-root ]]
 
+export DEBIAN_FRONTEND=noninteractive
 DATA=/mnt/usb/edge-agent
 PASSWORD="p@ss #1 \$HOME \"it's\""
 
@@ -102,7 +103,7 @@ git -C /src-9.1 -c user.name=check -c user.email=check@localhost commit -qm 9.1
 git -C /src-9.1 tag v9.1
 edge-agent-install git+file:///src-9.1@main && false
 edge-agent-install git+file:///src-9.1@v9.1
-agent status | tee /dev/stderr | grep -zP 'edge-agent 9\.1\nState +armed' >/dev/null
+agent status | grep -zP 'edge-agent 9\.1\nState +armed' >/dev/null
 (($(index_format) == format + 1))
 
 step "An upgrade, from a wheel, that converts the index and then dies is rolled back"
@@ -112,7 +113,7 @@ sed -i 's/^\( *\)self._keep_time()$/\1raise RuntimeError("a bad release")/' \
 python3 -m pip wheel --quiet --no-deps --wheel-dir /srv /src-9.2
 edge-agent-install /srv/edge_agent-9.2-*.whl && false
 journalctl -u edge-agent | grep 'a bad release' >/dev/null
-agent status | tee /dev/stderr | grep -zP 'edge-agent 9\.1\nState +armed' >/dev/null
+agent status | grep -zP 'edge-agent 9\.1\nState +armed' >/dev/null
 (($(index_format) == format + 1))
 [[ $(sha256sum /etc/edge-agent/config.toml) == "$settings" ]]
 [[ $(find /opt/edge-agent/releases -mindepth 1 -maxdepth 1 | wc -l) == 2 ]]
@@ -140,5 +141,6 @@ step "Uninstall, then purge"
 edge-agent-uninstall
 [[ ! -e /opt/edge-agent && ! -L /usr/local/bin/edge-agent && -e /etc/edge-agent/config.toml ]]
 /src/deploy/uninstall.sh --purge
-[[ -z $(find /etc /opt /usr/local /var/lib -name 'edge-agent*') && -z $(getent passwd edge-agent) ]]
+[[ -z $(find /etc /opt /usr/local /var/lib -name 'edge-agent*') ]]
+getent passwd edge-agent && false
 echo "All steps passed."

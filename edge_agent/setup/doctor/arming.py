@@ -28,9 +28,9 @@ def arming(patient: Patient) -> Iterator[Finding]:
     elif not history[0].armed and days >= _LONG_DISARMED_DAYS and not switches:
         yield Finding("arming", "warning", f"it has been disarmed for {days} days", _ARM)
     else:
-        when = "; ".join(rules.schedule) or "by hand"
+        schedule = "; ".join(rules.schedule) or "none"
         state = "armed" if history[0].armed else "disarmed"
-        yield Finding("arming", "ok", f"{state} now; it is armed {when}")
+        yield Finding("arming", "ok", f"{state} now; schedule: {schedule}")
 
 
 def zone_names(patient: Patient) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from edge_agent.config import Config
 from edge_agent.setup.doctor import arming, cameras, machine, reach
-from edge_agent.setup.doctor.findings import Finding, explained
+from edge_agent.setup.doctor.findings import Finding, Level, explained
 from edge_agent.setup.doctor.patient import Patient
 from edge_agent.setup.installation import has_service
 
@@ -29,9 +29,9 @@ def _daemon(patient: Patient) -> Iterator[Finding]:
     if status := patient.status:
         yield Finding("daemon", "ok", f"edge-agent {status['version']} is running")
         for name, problem in status["problems"].items():
-            if not name.endswith(_CHECKED_HERE):
-                level = "warning" if name.endswith(_MILD) else "failed"
-                yield explained(name, level, problem, _JOURNAL)  # type: ignore[arg-type]
+            if not name.endswith(_CHECKED_HERE) and "nothing is mounted" not in problem:
+                level: Level = "warning" if name.endswith(_MILD) else "failed"
+                yield explained(name, level, problem, _JOURNAL)
     elif has_service(patient.path):
         yield Finding("daemon", "failed", text, f"sudo systemctl start edge-agent; {_JOURNAL}")
     else:

@@ -13,7 +13,8 @@ from edge_agent.setup.account import acting_as, service_user
 from edge_agent.store.store import FAILURES, Store
 
 T = TypeVar("T")
-_RATES_KNOWN_AFTER_SECONDS = 3
+_SETTLED_AFTER_SECONDS = 12
+"""By then the rates no longer include the start, and the broker has had time to answer."""
 
 
 class Patient:
@@ -39,4 +40,4 @@ class Patient:
 
 def _is_starting(status: dict[str, Any]) -> bool:
     waiting = any(one["state"] == "starting" and not one["problem"] for one in status["cameras"])
-    return waiting or status["uptime_seconds"] < _RATES_KNOWN_AFTER_SECONDS
+    return waiting or status["uptime_seconds"] < _SETTLED_AFTER_SECONDS
