@@ -14,10 +14,15 @@ from tools.detector.photos import GUN, KNIFE, PERSON
 
 CLASSES = ("harmless", *WEAPONS)
 """Guns and knives have the same numbers as in the detector."""
-SIZE = (80, 80)
+SIZE = (64, 64)
 SUBJECTS = {
-    "person": 0.08, "close": 0.38, "gun": 0.17, "knife": 0.15,
-    "pasted": 0.07, "harmless": 0.07, "any": 0.08,
+    "person": 0.08,
+    "close": 0.38,
+    "gun": 0.17,
+    "knife": 0.15,
+    "pasted": 0.07,
+    "harmless": 0.07,
+    "any": 0.08,
 }
 _WEAKEST_CANDIDATE = 0.04
 

@@ -18,8 +18,10 @@ from tools.paths import DATA, MODELS, RUNS
 from tools.resnet import pretrained_resnet18
 from tools.verifier.examples import CLASSES, SUBJECTS, examples
 
-_BATCH = 64
-_WARM_UP = 60
+_BATCH = 96
+_WARM_UP = 40
+_KERNEL_RATE = 5
+"""The pretrained kernels are ten times the usual size, so they need larger steps."""
 _SAVE_EVERY = 100
 
 
@@ -28,8 +30,8 @@ def main(
     extra: Path | None = typer.Option(None, help="Another folder of data sets."),
     detector: Path = typer.Option(MODELS / "detector", help="Its mistakes are the negatives."),
     run: Path = RUNS / "verifier",
-    steps: int = 3000,
-    rate: float = 1e-3,
+    steps: int = 1700,
+    rate: float = 1.5e-3,
     threads: int = 2,
 ) -> None:
     """Train into RUN; RUN/weights.pt holds the weights so far."""
@@ -41,7 +43,11 @@ def main(
     network.train().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     for early in (network.conv1, network.bn1, network.layer1):
         early.eval().requires_grad_(False)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.02, fused=True)
+    groups = [
+        {"params": [p for p in network.parameters() if (p.ndim == 4) == kernel], "factor": factor}
+        for kernel, factor in ((True, _KERNEL_RATE), (False, 1))
+    ]
+    optimiser = torch.optim.AdamW(groups, weight_decay=0.02, fused=True)
     run.mkdir(parents=True, exist_ok=True)
     done = 0
     if (run / "state.pt").exists():
@@ -53,7 +59,8 @@ def main(
     stream = examples(mosaics, Detector(Model(detector, "detector")), np.random.default_rng(done))
     history = []
     for step in range(done + 1, steps + 1):
-        optimiser.param_groups[0]["lr"] = rate * min(step / _WARM_UP, (steps + 1 - step) / steps)
+        for group in optimiser.param_groups:
+            group["lr"] = group["factor"] * rate * min(step / _WARM_UP, (steps + 1 - step) / steps)
         images, kinds = (
             torch.from_numpy(np.stack(x)) for x in zip(*islice(stream, _BATCH), strict=True)
         )
