@@ -160,6 +160,17 @@ def test_an_installer_arms_aims_and_draws_and_names_stay_text(served, site, pain
     (zone,) = served.ask("areas")["drawn"]["zones"]
     assert zone["points"] == [pytest.approx(corner, abs=2) for corner in corners]
 
+    press(phone, "Draw a zone or mask")
+    press(phone, "Rectangle")
+    phone.get_by_label("Kind").select_option("ignore")
+    phone.get_by_label("Corner 1").drag_to(phone.get_by_text(SCRIPT).first, force=True)
+    press(phone, "Save")
+    (mask,) = wait_for(lambda: served.ask("areas")["drawn"]["masks"])
+    assert mask["points"][:2] == [pytest.approx([240, 150], abs=10), [360, 68]]
+    press(phone, "Delete Ignore mask")
+    press(phone, "Delete")
+    wait_for(lambda: served.ask("areas")["drawn"] == {"zones": [zone], "masks": []})
+
     press(phone, "Aiming")
     painted.play(lambda t: scenes.person(scenes.room(), 100 + min(30 * t, 250)))
     expect(phone.get_by_text("1 of 1 large enough")).to_be_visible()
@@ -173,6 +184,7 @@ def test_an_installer_arms_aims_and_draws_and_names_stay_text(served, site, pain
     assert phone.evaluate("[document.scripts.length, document.body.scrollWidth]") == [1, 375]
 
     phone.goto(f"{site.url}/#/")
+    expect(phone.get_by_text("Armed", exact=True)).to_be_visible()
     served.stop()
     expect(phone.get_by_text("Not live: the device cannot be reached")).to_be_visible()
     expect(phone.get_by_text("Armed", exact=True)).to_be_hidden()

@@ -8,7 +8,7 @@ import { poll } from "./polling.js";
 import { setupHeading, swatch } from "./setup.js";
 import { joined, percent } from "./words.js";
 
-const PAUSE = 700;
+const PAUSE = 2000;
 
 function area(points) {
   const cross = ([x, y], i) => x * points.at(i - 1)[1] - y * points.at(i - 1)[0];
@@ -41,15 +41,18 @@ function shapes({ size: [width, height], overlaps, people }, shortest) {
 
 function cameraPanel({ size }, camera, signal) {
   const [layer, words] = [overlay(size, { "aria-hidden": true }), h("small")];
+
+  async function annotate() {
+    const { cameras, shortest_checked: shortest } = await ask("aiming");
+    return () => {
+      layer.setAttribute("viewBox", `0 0 ${cameras[camera].size.join(" ")}`);
+      fill(layer, shapes(cameras[camera], shortest));
+      words.textContent = summary(cameras[camera]);
+    };
+  }
+
   const top = h(".grow", h("h2", `Camera ${camera}`), words);
-  return {
-    element: h("section.stack", top, livePicture(signal, { camera, overlay: layer })),
-    show(view, shortest) {
-      layer.setAttribute("viewBox", `0 0 ${view.size.join(" ")}`);
-      fill(layer, shapes(view, shortest));
-      words.textContent = summary(view);
-    },
-  };
+  return h("section.stack", top, livePicture(signal, { camera, overlay: layer, annotate }));
 }
 
 export async function aimingView({ signal }) {
@@ -72,8 +75,7 @@ export async function aimingView({ signal }) {
 
   async function refresh() {
     const aim = await ask("aiming");
-    if (several) showState({ isJoined: aim.joined, problem: aim.problem });
-    panels.forEach((panel, camera) => panel.show(aim.cameras[camera], aim.shortest_checked));
+    showState({ isJoined: aim.joined, problem: aim.problem });
   }
 
   const legend = [
@@ -82,9 +84,9 @@ export async function aimingView({ signal }) {
     ["small", "Too small: move the camera closer"],
     ["plain", `The least height that is checked, ${first.shortest_checked} pixels`],
   ].filter(Boolean);
-  poll(signal, PAUSE, refresh);
+  if (several) poll(signal, PAUSE, refresh);
   return [
-    [setupHeading("Aiming"), state, panels.map((panel) => panel.element)],
+    [setupHeading("Aiming"), state, panels],
     h(
       ".card.stack",
       legend.map(([ink, text]) => h(".row", swatch(ink), h("small", text))),

@@ -5,8 +5,11 @@ import { second } from "./words.js";
 
 const PAUSE = 700;
 
-/** The panorama or one camera, kept fresh. A picture that is no longer live is greyed, and says why. */
-export function livePicture(signal, { camera, overlay } = {}) {
+/**
+ * The panorama or one camera, kept fresh. A picture that is no longer live is greyed, and says why.
+ * `annotate` is asked along with each picture, and resolves to what redraws the overlay for it.
+ */
+export function livePicture(signal, { camera, overlay, annotate } = {}) {
   const image = h("img", {
     alt: camera === undefined ? "The panorama now" : `Camera ${camera} now`,
   });
@@ -14,10 +17,12 @@ export function livePicture(signal, { camera, overlay } = {}) {
   const stage = h(".stage", image, overlay, stamp);
 
   async function refresh() {
-    const blob = await (await request(picture({ camera }))).blob();
+    const fetching = request(picture({ camera })).then((response) => response.blob());
+    const [blob, draw] = await Promise.all([fetching, annotate?.()]);
     URL.revokeObjectURL(image.src);
     if (signal.aborted) return;
     image.src = URL.createObjectURL(blob);
+    draw?.();
     mark(false, `Live · ${second(Date.now())}`);
   }
 
