@@ -25,7 +25,7 @@ _SUBJECTS = {
     "harmless": 0.02,
     "any": 0.03,
 }
-_CROWDED = 0.3
+_CROWDED, _DEGRADED = 0.3, 0.6
 _KINDS = {"person": PERSON, "gun": GUN, "knife": KNIFE, "harmless": HARMLESS}
 _STRETCHED = (
     "granada-",
@@ -162,7 +162,8 @@ class Mosaics:
             self._teach(mosaic, (area + CELL // 2) // CELL, photo, matrix)
             _label(mosaic, area, photo, matrix, hidden)
         whole = mosaic.image[tile[1] : tile[3], tile[0] : tile[2]]
-        whole[:] = degrade(whole, rng)
+        if rng.random() < _DEGRADED:
+            whole[:] = degrade(whole, rng)
 
     def _teach(self, mosaic: Mosaic, cells: np.ndarray, photo: Photo, matrix: np.ndarray) -> None:
         if (grid := self._features.get(photo.key)) is None:

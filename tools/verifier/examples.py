@@ -25,6 +25,7 @@ SUBJECTS = {
     "any": 0.08,
 }
 _WEAKEST_CANDIDATE = 0.04
+_SHORTEST, _FAINTEST = 18, 16
 
 
 def _labelled(mosaic: Mosaic, box: Box) -> int | None:
@@ -56,6 +57,11 @@ def _boxes(mosaic: Mosaic, detector: Detector, rng: np.random.Generator) -> Iter
             yield Box.around(x, y, side, side)
 
 
+def _legible(image: np.ndarray, box: Box) -> bool:
+    """Teaching it that a smudge is a weapon would only raise false alerts."""
+    return max(box.width, box.height) >= _SHORTEST and image[12:-12, 12:-12, 1].std() >= _FAINTEST
+
+
 def examples(
     mosaics: Mosaics, detector: Detector, rng: np.random.Generator
 ) -> Iterator[tuple[np.ndarray, int]]:
@@ -63,4 +69,6 @@ def examples(
         mosaic = mosaics.draw(rng)
         for box in _boxes(mosaic, detector, rng):
             if box.clipped((SIDE, SIDE)).area > 16 and (kind := _labelled(mosaic, box)) is not None:
-                yield surroundings(mosaic.image, box, SIZE), kind
+                image = surroundings(mosaic.image, box, SIZE)
+                if kind == 0 or _legible(image, box):
+                    yield image, kind
