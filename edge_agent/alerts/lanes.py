@@ -1,6 +1,7 @@
 """A lane carries alerts over one channel to one recipient, whatever the other lanes are doing."""
 
 import asyncio
+import heapq
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -9,7 +10,7 @@ from contextlib import suppress
 from edge_agent.alerts.broker import Broker, topic
 from edge_agent.alerts.errors import SendError
 from edge_agent.domain.alert import URGENCY, Alert
-from edge_agent.domain.time import DAY, SECOND
+from edge_agent.domain.time import DAY, SECOND, Micros
 
 _MOST_PENDING = 20_000
 RETRY_SECONDS = (1.0, 120.0)
@@ -71,12 +72,22 @@ class MqttLane(Lane):
     ) -> None:
         super().__init__("mqtt")
         self._broker, self._device, self._snapshot = broker, device, snapshot
+        self._order: list[tuple[int, Micros, str]] = []
+        """A heap, which may still name alerts that are no longer pending."""
+
+    def add(self, alerts: Iterable[Alert]) -> None:
+        super().add(added := list(alerts))
+        if len(self._order) > 2 * len(self.pending):
+            self._order, added = [], list(self.pending.values())
+        for alert in added:
+            heapq.heappush(self._order, (-URGENCY[alert.rule], alert.time, alert.id))
 
     async def send_next(self) -> bool:
         await self._broker.connected.wait()
         if not self.pending:
             return False
-        alert = max(self.pending.values(), key=lambda alert: URGENCY[alert.rule])
+        while (alert := self.pending.get(self._order[0][2])) is None:
+            heapq.heappop(self._order)
         payload = json.dumps(alert.payload(self._device))
         answer = await self._broker.publish(topic(self._device, "alert"), payload)
         if answer.is_failure:

@@ -4,7 +4,7 @@ import asyncio
 import queue
 import threading
 from collections import Counter, deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
 from functools import partial
 from typing import Any, TypeVar
@@ -104,10 +104,10 @@ class Engine:
     async def ask(self, question: Callable[[Pipeline], T]) -> T:
         return await asyncio.wrap_future(self.tell(question))
 
-    async def frames(self) -> Pairing:
-        """Each camera's latest frame, with its private parts hidden."""
+    async def frames(self, held: Collection[int] = ()) -> Pairing:
+        """Each camera's latest frame, its private parts hidden. Only those `held` may be old."""
         return await self.ask(
-            lambda p: pair(p.scene.views, len(p.scene.calibration.sizes), monotonic())
+            lambda p: pair(p.scene.views, len(p.scene.calibration.sizes), monotonic(), held)
         )
 
     def _soon(self, task: Callable[[], Any]) -> None:

@@ -1,6 +1,7 @@
 """What the cameras see now, for someone who asks."""
 
 import asyncio
+from collections.abc import Collection
 
 import numpy as np
 
@@ -27,8 +28,9 @@ _STITCHER_GMAC_PER_SECOND = 0.25
 class Live:
     """However many are watching, each picture is made at most twice a second."""
 
-    def __init__(self, engine: Engine, *, network: bool) -> None:
-        self._engine, self._network = engine, network
+    def __init__(self, engine: Engine, files: Collection[int], *, network: bool) -> None:
+        """A camera that is a file goes on showing its last frame."""
+        self._engine, self._files, self._network = engine, files, network
         self._stitcher: Stitcher | None = None
         self._made: dict[int | None, tuple[Micros, bytes]] = {}
         self._busy = asyncio.Lock()
@@ -46,7 +48,7 @@ class Live:
     async def _frames(self) -> Pairing:
         """Just after the start or a change of masks, the first frame may be moments away."""
         for _ in range(10):
-            if any(frames := await self._engine.frames()):
+            if any(frames := await self._engine.frames(self._files)):
                 break
             await asyncio.sleep(0.1)
         return frames

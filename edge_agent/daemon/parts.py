@@ -59,7 +59,8 @@ class Parts:
         ]
         self.lookout = Lookout(self.cameras, self.engine, self.areas, storage)
         self.joining = Joining(self.cameras, self.engine, self.worker, storage)
-        self.live = Live(self.engine, network=config.panorama.network)
+        files = [camera.index for camera in self.cameras if not camera.is_live]
+        self.live = Live(self.engine, files, network=config.panorama.network)
         self.guard.on_change = self._pass_on_rules
         self.areas.on_change = self._pass_on_areas
         self.archive.on_keyframes_gone = self._forget_keyframes

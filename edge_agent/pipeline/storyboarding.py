@@ -1,6 +1,6 @@
 """Offering the cameras' latest frames to the storyboard, and drawing those that it keeps."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import cv2
 import numpy as np
@@ -22,8 +22,10 @@ Pairing = Sequence[Frame | None]
 """Each camera's latest frame, or None for one that has nothing recent."""
 
 
-def pair(views: Mapping[int, View], cameras: int, time: Micros) -> Pairing:
-    live = {c: view.latest[0] for c, view in views.items() if view.latest and view.live(time)}
+def pair(
+    views: Mapping[int, View], cameras: int, time: Micros, held: Collection[int] = ()
+) -> Pairing:
+    live = {c: v.latest[0] for c, v in views.items() if v.latest and (v.live(time) or c in held)}
     return [live.get(camera) for camera in range(cameras)]
 
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from edge_agent.domain.alert import Alert
 from edge_agent.domain.errors import NotFound
-from edge_agent.domain.time import SECOND, Micros, from_datetime, utc_text
+from edge_agent.domain.time import MINUTE, SECOND, Micros, from_datetime, utc_text
 from edge_agent.domain.tube import DamagedTube, Tube
 from edge_agent.service import arguments
 from edge_agent.service.device import Json
@@ -114,6 +114,8 @@ def footage(store: Store, moment: arguments.Moment) -> Json:
     if tube is None:
         raise NotFound(f"tube: there is no tube {moment.tube}")
     time = from_datetime(moment.time) if moment.time else tube.start
+    if not tube.start - MINUTE < time < tube.end + MINUTE:  # from before the clock was set
+        time = tube.start
     try:
         path = store.tubes.trajectory(tube)
         camera = int(path.cameras[abs(path.times - time).argmin()])

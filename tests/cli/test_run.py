@@ -48,6 +48,7 @@ def test_the_daemon_on_real_footage_through_every_command(
     ask("query", "porch", "snapshot", f"alert={alert['id']}", "--out", tmp_path / "alert.jpg")
     assert read_image(tmp_path / "alert.jpg").shape == (576, 480, 3)
     wait_for(lambda: not listener.ask("status")["result"]["people"])
+    assert listener.ask("snapshot")["ok"]
     made = json.loads(ask("synopsis", "--label", "person", "--out", tmp_path / "s.mp4", "--json"))
     ask("query", "porch", "video", f"video={made['video']}", "--out", tmp_path / "fetched.mp4")
     assert (tmp_path / "fetched.mp4").read_bytes() == (tmp_path / "s.mp4").read_bytes()
