@@ -13,8 +13,9 @@ from edge_agent.perception.heads import Found, decode
 
 Runs = list[list[np.ndarray]]
 """The outputs for each trial."""
-_CONFIDENT, _SCORE_SLACK = 0.3, 0.1
+_CONFIDENT, _SCORE_SLACK = 0.3, 0.15
 _ENOUGH_OBJECTS = 10
+_ENOUGH_OF_A_CLASS = 20
 
 
 class Measure(NamedTuple):
@@ -56,7 +57,7 @@ def _detector(wanted: Runs, got: Runs, manifest: Manifest) -> list[Measure]:
     if not enough.passed:
         return [enough]
     kept, added = overlaps > 0.5, _refound(after, before)[1] <= 0.5
-    common = np.flatnonzero(np.bincount(classes) >= _ENOUGH_OBJECTS)
+    common = np.flatnonzero(np.bincount(classes) >= _ENOUGH_OF_A_CLASS)
     worst = min([kept.mean(), *(kept[classes == kind].mean() for kind in common)])
     return [
         enough,

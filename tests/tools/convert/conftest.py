@@ -70,6 +70,8 @@ def upstream(yolo):
                 module.running_var.uniform_(0.1, 0.3)
                 module.weight.data.uniform_(0.8, 1.2)
                 module.bias.data.normal_(0, 0.1)
+        dead = model.model[1].bn
+        dead.weight.data[0], dead.bias.data[0] = 0, 2
         for layer in model.model[-1].m:
             layer.bias.data.normal_(-0.5, 0.5)
         model.names = list(names)

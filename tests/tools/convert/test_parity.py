@@ -17,10 +17,10 @@ def sighting(kind, logit=2.0):
 
 
 def test_a_rare_class_that_fades_fails_among_many_that_do_not():
-    people = [sighting(0)] * 200
-    wanted = people + [sighting(1)] * 10
-    assert not failures("detector", wanted, people + [sighting(1, 1.8)] * 10)
-    assert "kept" in failures("detector", wanted, people + [sighting(1, 0)] * 10)[0]
+    people = [sighting(0)] * 300
+    wanted = people + [sighting(1)] * 20
+    assert not failures("detector", wanted, people + [sighting(1, 1.8)] * 20)
+    assert "kept" in failures("detector", wanted, people + [sighting(1, 0)] * 20)[0]
 
 
 def test_invented_objects_fail():

@@ -86,7 +86,8 @@ def test_an_int8_conversion_has_no_float_and_runs_through_replay(
     from ai_edge_litert.interpreter import Interpreter
 
     weights, folder = save(tmp_path / "best.pt", upstream()), tmp_path / "coco"
-    assert tool(main, weights, "--out", folder, "--pictures", pictures, "--size", 64, 64)[0] == 0
+    status, out, _ = tool(main, weights, "--out", folder, "--pictures", pictures, "--size", 64, 64)
+    assert status == 0, out
     tensors = Interpreter(str(folder / "model.tflite")).get_tensor_details()
     assert {tensor["dtype"] for tensor in tensors} == {np.int8, np.int32}
     alone = Networks(DetectorSettings(model=folder))
