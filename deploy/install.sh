@@ -17,7 +17,8 @@ usage() {
 Usage: sudo ${0##*/} [--mosquitto] [SOURCE]
 
 SOURCE is a checkout, a wheel, or git+ADDRESS@TAG (or @COMMIT). By default it is the
-checkout that holds this script. An upgrade that does not come up is rolled back.
+checkout or the installed release that holds this script. An upgrade that does not come up
+is rolled back.
 
   --mosquitto  Also run an MQTT broker here, with a generated password.
 END
@@ -37,9 +38,8 @@ read_arguments() {
             ;;
         esac
     done
-    [[ -n $SOURCE || -e $HERE/../pyproject.toml ]] ||
-        refuse "name the version to install: a checkout, a wheel, or git+ADDRESS@TAG"
-    check_source "${SOURCE:=$HERE/..}"
+    [[ -n $SOURCE ]] || SOURCE=$(compgen -G "${HERE%"/$SHARE/deploy"}/*.whl" || dirname "$HERE")
+    check_source "$SOURCE"
     [[ $SOURCE == git+* ]] || SOURCE=$(realpath "$SOURCE")
 }
 
@@ -74,7 +74,7 @@ put_in_service() {
         activate "$release"
     elif [[ -z $current || $current == "$release" ]]; then
         activate "$release"
-        systemctl start "$NAME" || { show_journal && fail "the service does not start"; }
+        systemctl "${START:-start}" "$NAME" || { show_journal && fail "the service does not start"; }
     else
         # After an upgrade of the operating system, only the new release can run.
         [[ $current == *"-$CODENAME" ]] || current=$release

@@ -36,14 +36,15 @@ unpack_system() {
 }
 
 install_wheels() {
-    local python glibc platforms=(--platform manylinux2014_aarch64)
+    local python glibc wheel platforms=(--platform manylinux2014_aarch64)
     python=$(readlink root/usr/bin/python3)
     for glibc in {17..36}; do platforms+=(--platform "manylinux_2_${glibc}_aarch64"); done
     python3 -m pip wheel --quiet --no-deps --wheel-dir . "$CHECKOUT"
-    python3 -m pip install --quiet --no-compile --target site --only-binary :all: "${platforms[@]}" \
+    python3 -m pip download --quiet --dest wheels --only-binary :all: "${platforms[@]}" \
         --python-version "${python#python}" --constraint "$CHECKOUT/deploy/pins/$suite.txt" \
         edge_agent-*.whl
-    rm -r site/numpy site/numpy[.-]* # a Pi has apt's
+    rm wheels/numpy-* # a Pi has apt's
+    for wheel in wheels/*.whl; do python3 -m zipfile -e "$wheel" site; done
 }
 
 emulated() {

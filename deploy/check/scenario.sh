@@ -76,6 +76,12 @@ invocation=$(property InvocationID) broker_password=$(</etc/edge-agent/secrets/M
 [[ $(</etc/edge-agent/secrets/MQTT_PASSWORD) == "$broker_password" ]]
 [[ $(</boot/firmware/cmdline.txt) == 'console=tty1 rootwait cgroup_enable=memory' ]]
 
+step "With no source named, the installed release repairs itself"
+truncate -s 100 /opt/edge-agent/current/lib/*/site-packages/edge_agent/models/detector/model.tflite
+agent doctor && false
+edge-agent-install
+[[ $(readlink /opt/edge-agent/current) == "$release" && $(property InvocationID) != "$invocation" ]]
+
 step "cloud-init finds vendor-data on the boot partition, and installs the wheel beside it"
 apt-get -qq install --no-install-recommends cloud-init git >/dev/null
 cat >/etc/cloud/cloud.cfg.d/99_check.cfg <<END

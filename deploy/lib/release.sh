@@ -47,17 +47,28 @@ release_of() {
     echo "$PREFIX/releases/$version-$(sha256sum <"$1" | cut -c-8)-$2"
 }
 
+loads() { "$1/bin/python" "$1/$SHARE/deploy/self_test.py"; }
+
 # apt's picamera2 and systemd bindings show through, and the pins keep NumPy as they need it.
+# A damaged release may be in use, so it is written over and never removed.
 build_release() {
-    local release=$1 wheel=$2 pins=$3 modules=edge_agent.daemon.lifecycle,systemd.daemon
-    [[ ! -e $release/complete ]] || return 0
-    say "Installing ${release##*/}"
-    rm -rf "$release"
+    local release=$1 wheel=$2 pins=$3 options=()
+    if [[ ! -e $release/complete ]]; then
+        say "Installing ${release##*/}"
+        rm -rf "$release"
+    elif loads "$release" 2>/dev/null; then
+        return
+    else
+        say "Repairing ${release##*/}"
+        options=(--force-reinstall)
+        # shellcheck disable=SC2034
+        START=restart
+    fi
     python3 -m venv --system-site-packages --without-pip "$release"
-    "$release/bin/python" -m pip install --quiet --no-input --no-warn-conflicts \
+    "$release/bin/python" -m pip install --quiet --no-input --no-warn-conflicts "${options[@]}" \
         --only-binary :all: --constraint "$pins" "$wheel"
-    ! has_package python3-picamera2 || modules+=,picamera2
-    "$release/bin/python" -c "import $modules" || fail "${release##*/} cannot be loaded"
+    loads "$release" || fail "${release##*/} cannot be loaded"
+    cp "$wheel" "$release"
     sync -f "$release"
     touch "$release/complete"
 }

@@ -67,8 +67,17 @@ def measure(
         )
     if _BUSY_SHARE / decoding < max(camera.rate for camera in cameras):
         advice.append("Decoding cannot keep up; lower the cameras' size or rate")
-    figures = (round(x, 1) for x in (speed, 1000 * look, gmac, 1 / decoding, rate))
-    return Measured(len(cameras), size, *figures, vitals.temperature(), advice)  # type: ignore[call-arg,arg-type]
+    return Measured(
+        cameras=len(cameras),
+        size=size,
+        inference_gmac_per_second=round(speed, 1),
+        look_milliseconds=round(1000 * look, 1),
+        sustained_gmac_per_second=round(gmac, 1),
+        decoded_frames_per_second=round(1 / decoding, 1),
+        sustained_frames_per_second=round(rate, 1),
+        temperature=vitals.temperature(),
+        advice=advice,
+    )
 
 
 def describe(measured: Measured, config: Config) -> str:

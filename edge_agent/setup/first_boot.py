@@ -21,6 +21,7 @@ from edge_agent.store.folder import missing_disk
 _NAMES = ("edge-agent.toml", "edge-agent.toml.txt")
 """Notepad and TextEdit add .txt, and may not show it."""
 REPORT = "edge-agent-doctor.txt"
+_OURS = (*installation.TWILIO_SECRETS, "MQTT_PASSWORD", "WEB_PASSWORD")
 _LARGEST_FILE = 1_000_000
 
 
@@ -50,11 +51,7 @@ def first_boot(boot: Path, path: Path) -> bool:
 
 def _apply(dropped: Path, path: Path) -> Config:
     document = _read(dropped)
-    secrets = document.unwrap().get("secrets", {})
-    if not isinstance(secrets, dict):
-        raise InputError(f"{dropped}: secrets must be a table, headed [secrets]")
-    installation.check_secrets(secrets, dropped)
-    secrets = {name: value for name, value in secrets.items() if value}
+    secrets = _secrets(document.unwrap().get("secrets", {}), dropped)
     document.pop("secrets", None)
     text = f"{document.as_string().rstrip()}\n"
     if "cameras" not in document:
@@ -66,12 +63,22 @@ def _apply(dropped: Path, path: Path) -> Config:
     if "WEB_PASSWORD" in secrets and "web" not in document:
         text += "\n[web]\n"
     config = installation.checked(text, path, dropped)
+    if unknown := sorted(secrets.keys() - {*_OURS, *installation.needed_secrets(config)}):
+        raise InputError(f"{dropped}: nothing uses the secret {unknown[0]}; check its spelling")
     if missing := [n for n in installation.missing_secrets(config, path) if n not in secrets]:
         raise InputError(f"{dropped}: [secrets] needs {missing[0]}")
     if not missing_disk(config.data_dir):
         make_data_folder(config.data_dir, service_user(path, config.data_dir))
     installation.save_settings(path, text, secrets)
     return config
+
+
+def _secrets(table: object, dropped: Path) -> dict[str, str]:
+    if not isinstance(table, dict):
+        raise InputError(f"{dropped}: secrets must be a table, headed [secrets]")
+    secrets = {name.upper() if name.upper() in _OURS else name: table[name] for name in table}
+    installation.check_secrets(secrets, dropped)
+    return {name: value for name, value in secrets.items() if value}
 
 
 def _read(dropped: Path) -> tomlkit.TOMLDocument:

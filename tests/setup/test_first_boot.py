@@ -65,6 +65,8 @@ def test_the_doctors_result_is_left_on_the_card(command, card, painted, monkeypa
         ("[secrets]\nWEB_PASSWORD = p@ss", "not valid TOML"),
         ("[secrets]\nWEB_PASSWORD = 'p@ss'", "8 characters"),
         ("[secrets]\nWEB_PASSWORD = 12345678", "between quotes"),
+        ("[secrets]\nWEB_PASWORD = 'p@ssword'", "check its spelling"),
+        ("[secrets]\nweb_password = 'p@ss'", "WEB_PASSWORD needs"),
         ("[mqtt]\nusername = 'me'", "[secrets] needs MQTT_PASSWORD"),
     ],
 )

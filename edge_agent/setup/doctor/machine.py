@@ -21,7 +21,7 @@ from edge_agent.setup.installation import has_service
 from edge_agent.store.folder import missing_disk
 from edge_agent.store.settings import GIGABYTE
 
-_REINSTALL = "run the installer again"
+_REINSTALL = "run sudo edge-agent-install"
 _WARM_CELSIUS = 72
 _LITTLE_ROOM = GIGABYTE // 2
 
