@@ -33,7 +33,7 @@ def outline(size: Size, steps: int = 32) -> np.ndarray:
 def sampled(image: np.ndarray, table: np.ndarray, method: int = cv2.INTER_LINEAR) -> np.ndarray:
     """The image at a table of OpenCV's coordinates, in which the first pixel's middle is 0."""
     table = table.astype(np.float32, copy=False)
-    return cv2.remap(image, table, None, method, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    return cv2.remap(image, table, None, method, borderMode=cv2.BORDER_REPLICATE)
 
 
 def packed(table: np.ndarray) -> Table:

@@ -18,7 +18,9 @@ _INERTIA = 0.06
 
 def conflict(difference: np.ndarray, overlap: Overlap) -> np.ndarray:
     """Per cell, from 0 to 1: how badly a mixture of the views would show a ghost."""
-    level = np.clip((difference - _AGREE) / (_DISAGREE - _AGREE), 0, 1) * overlap.shared
+    # A sliver one cell wide is what alignment leaves at an edge, and is better mixed than cut.
+    broad = cv2.medianBlur(difference, 3)
+    level = np.clip((broad - _AGREE) / (_DISAGREE - _AGREE), 0, 1) * overlap.shared
     solid = cv2.morphologyEx(level, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
     return cv2.dilate(solid, np.ones((3, 3), np.uint8))
 

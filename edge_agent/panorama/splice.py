@@ -18,7 +18,7 @@ class Splice:
         """For the first layer and the second."""
         self.box = first.shared_box(second, joint.overlap.region)
         self._both = first.mask[first.part(self.box)] & second.mask[second.part(self.box)]
-        self._weights = np.empty(0), np.empty(0)
+        self._weights: tuple[np.ndarray, np.ndarray] = np.empty(0), np.empty(0)
 
     def update(self, images: tuple[np.ndarray, np.ndarray], time: Micros) -> None:
         overlap = self._joint.overlap
@@ -27,7 +27,9 @@ class Splice:
         if plan is self._plan:
             return
         self._plan = plan
-        zoom = np.float32([overlap.region.width, overlap.region.height]) / np.float32(overlap.size)
+        zoom = np.divide(
+            (overlap.region.width, overlap.region.height), overlap.size, dtype=np.float32
+        )
         self.corrections = [
             Correction(overlap.region, shift * zoom, gain)
             for shift, gain in zip(plan.shifts, plan.gains, strict=True)

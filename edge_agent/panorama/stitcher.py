@@ -95,5 +95,6 @@ class Stitcher:
         if self.calibration.joined and (a, b) not in self._splices:
             first, second = self._layers[a], self._layers[b]
             overlap = Overlap.between(first.placement, second.placement, self._scale)
-            self._splices[a, b] = overlap and Splice(first, second, Joint(overlap, self._generator))
+            joint = Joint(overlap, self._generator) if overlap else None
+            self._splices[a, b] = Splice(first, second, joint) if joint else None
         return self._splices.get((a, b))

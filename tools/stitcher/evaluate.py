@@ -57,11 +57,11 @@ def synthetic(model: Folder = _SHIPPED, split: Part = "test", pairs: int = 200) 
 @app.command()
 def joining() -> None:
     """Which scenes are joined, and which are refused."""
-    outcomes = defaultdict(list)
+    outcomes: dict[tuple[str, str], list[str]] = defaultdict(list)
     for name, scene, calibration in joinings():
         outcomes[name, f"joined ({calibration.surface})" if calibration else "refused"] += [scene]
-    for (name, outcome), scenes in sorted(outcomes.items()):
-        print(f"{name}: {len(scenes)} {outcome}: {' '.join(scenes)}")
+    for (name, outcome), found in sorted(outcomes.items()):
+        print(f"{name}: {len(found)} {outcome}: {' '.join(found)}")
 
 
 @app.command()

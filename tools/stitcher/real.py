@@ -41,7 +41,7 @@ def compare(images: Sequence[np.ndarray], model: Model) -> dict[str, Scores]:
 
 def _scores(layers: Sequence[np.ndarray], panorama: np.ndarray) -> Scores:
     alignment, grey = measures.Alignment.of(*layers), measures.grey(panorama)
-    seen = measures.interior(255 * panorama.any(2).astype(np.uint8))
+    seen = measures.interior(panorama.max(2).clip(0, 1))
     return {
         "SSIM": alignment.ssim,
         "PSNR": alignment.psnr,

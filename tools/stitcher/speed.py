@@ -53,7 +53,6 @@ def timings(views: Views, model: Model) -> dict[str, float]:
         "ours, slowest": max(ours),
         "cv2.Stitcher": statistics.median(theirs),
         "times faster": statistics.median(theirs) / statistics.mean(ours),
-        "GMAC/s": stitcher.gmac * _RATE / len(views[0]),
     }
 
 

@@ -57,7 +57,7 @@ def make_pair(
         tall = zoom * rng.uniform(30, 200)
         row, column = divmod(rng.choice(np.flatnonzero((ramp > 0) & (ramp < 1))), width)
         middle = np.array([column, row]) + rng.random(2)
-        disparity = zoom * np.float32([rng.uniform(-REACH, REACH), rng.normal(0, 0.6)])
+        disparity = zoom * np.array([rng.uniform(-REACH, REACH), rng.normal(0, 0.6)], np.float32)
         too_near = rng.random() < near
         if too_near:
             disparity[0] = zoom * rng.choice([-1, 1]) * rng.uniform(1.7, 6) * REACH
@@ -89,7 +89,7 @@ def _scenery_flow(size: Size, zoom: float, rng: np.random.Generator) -> np.ndarr
         return cv2.resize(knots, size, interpolation=cv2.INTER_CUBIC)
 
     spread = rng.choice([0, 0.4, 1.2, 3])
-    flow = smooth_noise(2, 90) * np.float32([spread, 0.35 * spread])
+    flow = smooth_noise(2, 90) * np.array([spread, 0.35 * spread], np.float32)
     if rng.random() < 0.5:
         nearer = blurred((smooth_noise(1, 70) > 0.4).astype(np.float32), 1.5 * zoom)
         flow += cv2.merge([nearer * rng.normal(0, 2.5), nearer * rng.normal(0, 0.6)])

@@ -86,7 +86,11 @@ class Trainer(nn.Module):
 def train(steps: int, state_path: Path, out: Path) -> None:
     torch.manual_seed(0)
     trainer, start = Trainer(pretrained_resnet18()), 0
-    parts = [trainer.generator, trainer.discriminator, *trainer.optimisers]
+    parts: list[nn.Module | torch.optim.Optimizer] = [
+        trainer.generator,
+        trainer.discriminator,
+        *trainer.optimisers,
+    ]
     if state_path.exists():
         start, states = torch.load(state_path)
         for part, state in zip(parts, states, strict=True):
@@ -110,7 +114,7 @@ def train(steps: int, state_path: Path, out: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=11_000)
+    parser.add_argument("--steps", type=int, default=8_000)
     parser.add_argument("--state", type=Path, default=RUNS / "stitcher/state.pt")
     parser.add_argument("--out", type=Path, default=CHECKPOINTS / "stitcher.pt")
     options = parser.parse_args()
