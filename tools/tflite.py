@@ -61,6 +61,9 @@ def export(
     """Write the folder. The examples, all of one size, set the int8 ranges."""
     import litert_torch  # takes seconds, and running in PyTorch does not need it
 
+    # The converter caches weights by address. Its passing copies of channels-last ones share
+    # addresses, so that one layer would get another's weights.
+    network.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
     first = tuple(torch.from_numpy(as_batch(image)) for image in examples[0])
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / MODEL_FILE
