@@ -40,7 +40,7 @@ def centrist(image: np.ndarray) -> np.ndarray:
     grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
     centre = grey[1:-1, 1:-1]
     height, width = centre.shape
-    codes = np.zeros(centre.shape, np.uint8)
+    codes: np.ndarray = np.zeros(centre.shape, np.uint8)
     for y, x in product(range(3), repeat=2):
         if (y, x) != (1, 1):
             codes = codes << 1 | (centre >= grey[y : y + height, x : x + width])

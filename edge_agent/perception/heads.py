@@ -59,7 +59,7 @@ def decode(outputs: list[np.ndarray], manifest: Manifest, input_width: int, leas
         return np.empty((0, 4)), np.empty(0), np.empty(0, int)
     boxes, scores, classes = (np.concatenate(column) for column in zip(*levels, strict=True))
     sized = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]])
-    kept = np.array(cv2.dnn.NMSBoxesBatched(sized, scores, classes, 0.0, _OVERLAP), int)  # type: ignore[arg-type]
+    kept = np.array(cv2.dnn.NMSBoxesBatched(sized, scores, classes, 0.0, _OVERLAP), np.intp)  # type: ignore[arg-type]
     return boxes[kept], scores[kept], classes[kept]
 
 

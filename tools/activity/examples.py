@@ -29,12 +29,13 @@ def read_examples(folder: Path, size: Size, classes: tuple[str, ...] | None = No
     names = sorted(path.name for path in folder.iterdir() if path.is_dir() and path.name[0] != ".")
     least = 1 if classes else 2
     if len(names) < least:
-        found = f"only {names[0]}" if names else "none"
+        present = f"only {names[0]}" if names else "none"
         raise InputError(
-            f"{folder}: needs a folder for each of two or more activities; found {found}"
+            f"{folder}: needs a folder for each of two or more activities; found {present}"
         )
     classes = classes or tuple(names)
-    images, labels = [], []
+    images: list[np.ndarray] = []
+    labels = []
     for name in names:
         if name not in classes:
             raise InputError(f"{folder / name}: not one of the trained activities")

@@ -49,7 +49,7 @@ def differences(python: Path, folder: Path) -> np.ndarray:
             f"import sys, numpy, pathlib; from {__spec__.name} import outputs; numpy.savez("
             "sys.argv[1], *outputs('tflite_runtime.interpreter', pathlib.Path(sys.argv[2])))"
         )
-        command = [python.absolute(), "-c", program, path, folder.absolute()]
+        command: list[Path | str] = [python.absolute(), "-c", program, path, folder.absolute()]
         subprocess.run(command, cwd=ROOT, check=True)
         with np.load(path) as old:
             pairs = zip(old.values(), outputs("ai_edge_litert.interpreter", folder), strict=True)

@@ -119,7 +119,7 @@ def _enhancer(weights: Path, pictures: Pictures, size: Size) -> Recipe:
 
 def _crop(pictures: Pictures, size: Size, rng: np.random.Generator) -> Inputs:
     """From a whole picture down to a third of its width."""
-    picture = pictures[rng.integers(len(pictures))]
+    picture = pictures[int(rng.integers(len(pictures)))]
     whole = size_of(picture)
     scale = min(np.divide(size, whole)) * rng.uniform(1, 3)
     extent = np.minimum(np.divide(size, scale), whole)
