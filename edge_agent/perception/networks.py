@@ -29,6 +29,11 @@ class Networks:
             named = settings.weapon_model
             folder = named if isinstance(named, Path) else shipped("detector")
             close = Detector(open_detector(folder, threads), settings.classes)
+        known = {
+            name.lower() for one in (self.people, close) for name in one.model.manifest.classes
+        }
+        if unknown := [name for name in settings.classes if name.lower() not in known]:
+            raise InputError(f"detector.classes: the model has no class {unknown[0]!r}")
         verify = settings.verify and shipped("verifier").is_dir()
         verifier = Verifier(Model(shipped("verifier"), "verifier", threads)) if verify else None
         self.weapons = WeaponFinder(close, verifier)

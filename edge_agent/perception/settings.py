@@ -1,10 +1,10 @@
 """Settings for finding and following things."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from edge_agent.settings import LocalPath, Settings
+from edge_agent.settings import AnyCase, LocalPath, Settings
 
 
 class DetectorSettings(Settings):
@@ -12,7 +12,7 @@ class DetectorSettings(Settings):
     """A model folder to find people with, instead of the shipped one."""
     weapon_model: Literal["shipped"] | LocalPath | None = Field(None, union_mode="left_to_right")
     """A model folder for the close look. By default `model` takes that too."""
-    classes: dict[str, str] = Field(default_factory=dict)
+    classes: dict[str, Annotated[str, AnyCase]] = Field(default_factory=dict)
     """Our label for each of a model's class names. Classes with no label are ignored."""
     verify: bool = True
     gmac_per_second: float = Field(5.0, ge=0.5, le=10_000)
