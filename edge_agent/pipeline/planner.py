@@ -17,7 +17,7 @@ from edge_agent.pipeline.looks import ActivityCheck, Look, LookResult, Search, W
 from edge_agent.rules.judge import Judge
 
 _WEAPON_SHARE = 0.6
-_HARD_PERIOD = 0
+_CROWDED_PERIOD = SECOND // 5
 _WALKING_PERIOD = 2 * SECOND // 5
 _STILL_PERIOD = 3 * SECOND
 _CHECK_PERIOD = 3 * SECOND // 4
@@ -164,8 +164,7 @@ class Planner:
         for follower, box in situation.own():
             track = follower.track
             waited = time - follower.searched
-            hard = track.misses or track.hits < 5 or not situation.alone(follower)
-            period = _STILL_PERIOD if follower.still else _HARD_PERIOD if hard else _WALKING_PERIOD
+            period = _search_period(follower, situation)
             if waited >= 0.9 * period and (time - track.seen < SECOND or not track.misses):
                 crop = crops.around_track(box, track.filter.doubt(time))
                 yield min(2.0, 2 * (waited - period / 2) / SECOND + 0.5), crop, follower
@@ -176,6 +175,15 @@ class Planner:
             yield 3.0, crops.whole(size, _SURVEY_SIDE), None
         elif due and memory.sweeps.due(time):  # a small movement may be a large person's
             yield 0.9, crops.whole(size, _SWEEP_SIDE), None
+
+
+def _search_period(follower: Follower, situation: Situation) -> Micros:
+    if follower.still:
+        return _STILL_PERIOD
+    if follower.track.hits < 4:
+        return 0
+    hard = follower.track.misses or not situation.alone(follower)
+    return _CROWDED_PERIOD if hard else _WALKING_PERIOD
 
 
 def _note(target: Follower | Box | None, memory: _Memory, time: Micros) -> None:

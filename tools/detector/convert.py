@@ -55,10 +55,8 @@ def convert(
         detector, examples, out, "detector", int8=int8, resizable=True, classes=CLASSES
     )
     model, mosaics = Model(out, "detector"), [source.draw(rng) for _ in range(checks)]
-    pairs = zip(model.run(mosaics[0].image), run_torch(detector, mosaics[0].image), strict=True)
     return {
         "gmac": manifest.gmac,
-        "largest_difference": max(float(np.abs(a - b).max()) for a, b in pairs),
         "ap50_pytorch": _mean_precision(lambda x: run_torch(detector, x), manifest, mosaics),
         "ap50_tflite": _mean_precision(model.run, manifest, mosaics),
     }
