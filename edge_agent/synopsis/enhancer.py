@@ -42,11 +42,16 @@ def corrected(image: np.ndarray, residual: np.ndarray) -> np.ndarray:
     return cv2.add(interpolated(image, scale), change, dtype=cv2.CV_8U)
 
 
+def shipped_enhancer(*, video: bool) -> Model:
+    """The one for video also smooths what compression left, which the other would sharpen."""
+    return Model(shipped("enhancer/video" if video else "enhancer"), "enhancer")
+
+
 class Enhancer:
     """For one thread at a time. `gmac` totals the work that it has done."""
 
     def __init__(self, model: Model | None = None) -> None:
-        self._model = model or Model(shipped("enhancer"), "enhancer")
+        self._model = model or shipped_enhancer(video=True)
         self.scale = int(str(self._model.manifest.details["scale"]))
 
     @property

@@ -4,7 +4,7 @@ import numpy as np
 
 def test_each_image_is_doubled_and_labelled(cli, tmp_path):
     cv2.imwrite(tmp_path / "door.jpg", np.full((21, 30, 3), 80, np.uint8))
-    result = cli("enhance", tmp_path / "door.jpg", "--out", tmp_path / "new" / "large")
+    result = cli("enhance", tmp_path / "door.jpg", "--out", tmp_path / "new" / "large", "--video")
     assert result.returncode == 0
     large = tmp_path / "new" / "large" / "door.png"
     assert cv2.imread(large).shape == (42, 60, 3)

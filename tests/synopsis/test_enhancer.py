@@ -4,8 +4,15 @@ import pytest
 
 from edge_agent.domain.geometry import Box
 from edge_agent.synopsis import enhancer as module
-from edge_agent.synopsis.enhancer import CLOSE_UP_GMAC, Enhancer, close_up, interpolated
+from edge_agent.synopsis.enhancer import (
+    CLOSE_UP_GMAC,
+    Enhancer,
+    close_up,
+    interpolated,
+    shipped_enhancer,
+)
 from tools.enhancer.evaluate import pictures
+from tools.enhancer.patches import recorded
 from tools.enhancer.quality import eight_bit, mean_psnr, studio_luma
 
 
@@ -22,7 +29,15 @@ def test_the_shipped_network_beats_interpolation(sign):
 
 
 def test_the_shipped_network_keeps_its_score_on_set5(data):
-    assert mean_psnr(map(studio_luma, pictures(data / "sr" / "Set5")), Enhancer().enlarge) > 36.95
+    enlarge = Enhancer(shipped_enhancer(video=False)).enlarge
+    assert mean_psnr(map(studio_luma, pictures(data / "sr" / "Set5")), enlarge) > 37.15
+
+
+def test_the_network_for_video_does_better_on_a_compressed_frame(sign):
+    def score(enhancer):
+        return mean_psnr([studio_luma(sign)], lambda small: enhancer.enlarge(recorded(small, 34)))
+
+    assert score(Enhancer()) > score(Enhancer(shipped_enhancer(video=False))) + 0.3
 
 
 def test_tiles_join_without_a_seam_and_cost_what_was_foretold(sign, monkeypatch):

@@ -19,6 +19,8 @@ from tools.tflite import export, run_torch
 
 _CALIBRATION_PATCHES = 14
 """Along each side of the one picture that sets the int8 ranges."""
+_CALIBRATION_CONTRAST = 0.75
+"""Finer int8 steps everywhere are worth clipping the very hardest edges."""
 _PARITY_PATCHES = 16
 
 
@@ -119,6 +121,7 @@ def quantise(network: Dcscn, patches: Patches, folder: Path) -> Manifest:
     count = _CALIBRATION_PATCHES
     inputs, _ = patches.draw(count * count, np.random.default_rng(0))
     picture = np.block([list(row) for row in inputs[:, 0].reshape(count, count, *inputs.shape[2:])])
+    picture = 0.5 + _CALIBRATION_CONTRAST * (picture - 0.5)
     picture[0, 0], picture[-1, -1] = 0, 1  # so that the input's levels are exactly a pixel's
     equalise(network.eval(), torch.from_numpy(picture)[None, None])
     details = {"scale": network.scale}

@@ -43,7 +43,7 @@ def main(
     run: Path = RUNS / "enhancer",
     start: Path | None = typer.Option(None, help="Weights to begin a new run from."),
     scale: int = typer.Option(2, min=2, max=4),
-    steps: int = 63_000,
+    steps: int = 18_000,
     rate: float = 1.5e-3,
     compressed: float = typer.Option(0.0, help="Share of inputs to compress as cameras do."),
     threads: int = 1,

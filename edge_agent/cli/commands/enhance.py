@@ -12,12 +12,15 @@ from edge_agent.domain.errors import InputError
 def command(
     images: Annotated[list[Path], typer.Argument(help="The images to enlarge.")],
     out: Annotated[Path, typer.Option(help="The folder for the results, as <stem>.png.")],
+    video: Annotated[
+        bool, typer.Option("--video", help="They are frames of compressed video.")
+    ] = False,
 ) -> None:
     """Enlarge images to twice their size. The originals are never changed."""
-    from edge_agent.synopsis.enhancer import Enhancer
+    from edge_agent.synopsis.enhancer import Enhancer, shipped_enhancer
     from edge_agent.synopsis.photos import destinations, enhance_file
 
-    enhancer, failed = Enhancer(), False
+    enhancer, failed = Enhancer(shipped_enhancer(video=video)), False
     if out.exists() and not out.is_dir():
         raise InputError(f"{out}: not a folder")
     out.mkdir(parents=True, exist_ok=True)

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from edge_agent.domain.errors import InputError
-from edge_agent.synopsis.enhancer import Enhancer, network_input
+from edge_agent.synopsis.enhancer import Enhancer, network_input, shipped_enhancer
 from tools.enhancer.patches import Patches, photographs
 from tools.enhancer.quality import psnr, shrunk
 from tools.paths import CHECKPOINTS
@@ -66,9 +66,10 @@ def test_rounded_filters_still_ignore_brightness():
     assert rounded.sum((2, 3)).abs().max() < 1e-5
 
 
-def test_the_shipped_model_is_the_checkpoint(picture):
-    wanted = train.enlarge(load(CHECKPOINTS / "enhancer.pt").eval(), picture)
-    assert psnr(wanted, Enhancer().enlarge(picture), 2) > 46
+@pytest.mark.parametrize(("name", "video"), [("enhancer.pt", False), ("enhancer-video.pt", True)])
+def test_the_shipped_model_is_the_checkpoint(picture, name, video):
+    wanted = train.enlarge(load(CHECKPOINTS / name).eval(), picture)
+    assert psnr(wanted, Enhancer(shipped_enhancer(video=video)).enlarge(picture), 2) > 46
 
 
 def test_another_file_is_refused_as_a_checkpoint(tmp_path):
