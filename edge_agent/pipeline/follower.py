@@ -21,6 +21,8 @@ _ROW = 2 * SECOND
 _TRUSTED_UNDETECTED = 2 * MINUTE
 """How long a thing that has not moved is believed in, although the detector misses it."""
 _STILL_SAMPLE_PERIOD = SECOND
+_SAMPLES_PER_SECOND = 32
+"""Shared by everyone who is moving, so that a crowd costs no more than a few people."""
 _SMALLEST_CHECKED = 0.95 * SHORTEST_CHECKED
 """A box may be a little shorter than its person."""
 _NEVER = -(2**62)
@@ -71,7 +73,9 @@ class Follower:
         area = view.small(box)
         self._likeness = view.camera, area, motion.grey[area].copy()
 
-    def watch(self, view: View, frame: Frame, motion: Motion, box: Box, *, alone: bool) -> None:
+    def watch(
+        self, view: View, frame: Frame, motion: Motion, box: Box, *, alone: bool, crowd: int
+    ) -> None:
         """Follow it through a frame of its own camera, where it should be in `box`."""
         track, time = self.track, frame.time
         visible = box.clipped(view.size)
@@ -84,8 +88,9 @@ class Follower:
         lingers = lingers and view.foreground_share(motion, box) > 0.4
         if self.still or lingers:
             track.stay(time)
-        waited = time - (self.cutter.last_kept or _NEVER) >= _STILL_SAMPLE_PERIOD
-        if (waited or not self.still) and time - track.seen < SECOND:
+        period = _STILL_SAMPLE_PERIOD if self.still else crowd * SECOND // _SAMPLES_PER_SECOND
+        waited = time - (self.cutter.last_kept or _NEVER) >= min(period, _STILL_SAMPLE_PERIOD)
+        if waited and time - track.seen < SECOND:
             self.cutter.keep(frame, box, alone=alone)
         if self.still or lingers:
             self.cutter.anchor(time, track.box)

@@ -17,6 +17,7 @@ from edge_agent.pipeline.looks import ActivityCheck, Look, LookResult, Search, W
 from edge_agent.rules.judge import Judge
 
 _WEAPON_SHARE = 0.6
+_CROWD = 3
 _CROWDED_PERIOD = SECOND // 5
 _WALKING_PERIOD = 2 * SECOND // 5
 _STILL_PERIOD = 3 * SECOND
@@ -55,6 +56,7 @@ class _Memory:
         self.surveys = Pace(SECOND)
         self.activity = Pace(SECOND // 2)
         self.survey_owed = True
+        self.searched: Micros = -SECOND
 
 
 class Planner:
@@ -144,6 +146,9 @@ class Planner:
         time, size = frame.time, frame.picture.size
         if (Search, frame.camera) in self._running:
             return None
+        crowd = sum(follower.track.confirmed for follower, _ in situation.own()) >= _CROWD
+        if crowd and time - memory.searched < 0.9 * _CROWDED_PERIOD:
+            return None  # fewer, fuller searches cost less than one on every frame
         wanted = sorted(self._wanted(situation, memory), key=lambda item: -item[0])
         while wanted and (chosen := crops.merged([crop for _, crop, _ in wanted], size)):
             atlas = detector.plan(chosen, size)
@@ -152,6 +157,7 @@ class Planner:
             if cost <= self._all.available(time) or (last and self._all.allows(time, cost)):
                 for _, _, target in wanted:
                     _note(target, memory, time)
+                memory.searched = time
                 return Search(frame, cost, atlas, situation.motion)
             del wanted[len(wanted) * 3 // 4 :]
         return None

@@ -56,8 +56,9 @@ class Scene:
         situation = Situation(frame, motion, visible, unexplained)
         for follower in boxes:
             follower.camera = self._best_camera(follower, time)
+        crowd = sum(not follower.still for follower in visible)
         for follower, box in situation.own():
-            follower.watch(view, frame, motion, box, alone=situation.alone(follower))
+            follower.watch(view, frame, motion, box, alone=situation.alone(follower), crowd=crowd)
         self._follow_movers(view, frame, unexplained, held)
         return situation
 
