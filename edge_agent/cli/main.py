@@ -1,5 +1,7 @@
 """The `edge-agent` program."""
 
+import atexit
+import gc
 import os
 import pkgutil
 import sys
@@ -54,6 +56,8 @@ def application() -> typer.Typer:
 def main() -> None:
     for name, value in _LIBRARY_SETTINGS.items():
         os.environ.setdefault(name, value)
+    gc.set_threshold(20_000)  # boxes are tuples, and the default sweeps after every 700
+    atexit.register(gc.freeze)  # the last sweep would only delay the exit
     try:
         application()(prog_name="edge-agent")
     except InputError as error:

@@ -7,18 +7,28 @@ import numpy as np
 
 from edge_agent.config import Config
 from edge_agent.daemon.storage import Storage
-from edge_agent.panorama.projection import transformed
-from edge_agent.rules.settings import LARGEST_COORDINATE, Area, Areas
+from edge_agent.domain.geometry import Size
+from edge_agent.panorama.polygons import registered
+from edge_agent.rules.settings import MOST_POINTS, Area, Areas
 
 _Area = TypeVar("_Area", bound=Area)
 
 
-def moved(areas: Areas, camera: int, homography: np.ndarray) -> Areas:
+class OutOfSight(Exception):
+    pass
+
+
+def moved(areas: Areas, camera: int, homography: np.ndarray, size: Size) -> Areas:
+    """Raises OutOfSight if one of them can no longer be seen."""
+
     def move(area: _Area) -> _Area:
         if area.camera != camera:
             return area
-        points = transformed(homography, np.array(area.points)).clip(0, LARGEST_COORDINATE)
-        return area.model_copy(update={"points": tuple(map(tuple, points.round(1).tolist()))})
+        if (points := registered(area.points, homography, size)) is None or len(
+            points
+        ) > MOST_POINTS:
+            raise OutOfSight
+        return area.model_copy(update={"points": tuple(map(tuple, points))})
 
     return Areas(zones=tuple(map(move, areas.zones)), masks=tuple(map(move, areas.masks)))
 
@@ -51,8 +61,13 @@ class AreaKeeper:
         self._config.check_zone_names(self.configured + drawn)
         self._save(self.configured, drawn)
 
-    def move(self, camera: int, homography: np.ndarray) -> None:
-        self._save(*(moved(areas, camera, homography) for areas in (self.configured, self.drawn)))
+    def move(self, camera: int, homography: np.ndarray, size: Size) -> bool:
+        """Move all of a camera's areas, or none. Returns whether it did."""
+        try:
+            self._save(*(moved(a, camera, homography, size) for a in (self.configured, self.drawn)))
+        except OutOfSight:
+            return False
+        return True
 
     def _save(self, configured: Areas, drawn: Areas) -> None:
         self.configured, self.drawn = configured, drawn

@@ -16,7 +16,7 @@ from edge_agent.domain.frame import Frame
 from edge_agent.domain.geometry import Size, fitted, size_of
 from edge_agent.domain.time import HOUR, MINUTE, Micros
 from edge_agent.media.images import decode_image, encode_jpeg
-from edge_agent.panorama.drift import ViewChange, compare_view
+from edge_agent.panorama.drift import ViewChange, swapped_feeds
 from edge_agent.panorama.likeness import SIDE
 from edge_agent.pipeline.tamper import Tamper
 
@@ -44,6 +44,9 @@ class Lookout:
                 tamper.reference = decode_image(
                     base64.b64decode(note["jpeg"]), cv2.IMREAD_GRAYSCALE
                 )
+        self._first_views = {
+            i: t.reference for i, t in self._tampers.items() if t.reference is not None
+        }
 
     def problems(self) -> dict[str, str]:
         found = {
@@ -57,6 +60,7 @@ class Lookout:
     def areas_changed(self) -> None:
         """New areas were drawn on what the cameras see now, and may hide part of the old views."""
         self._turned.clear()
+        self._first_views.clear()
         for index in self._tampers:
             self._tampers[index] = Tamper()
             self._storage.note(f"view {index}", None)
@@ -89,12 +93,9 @@ class Lookout:
         index, areas = frame.camera, self._areas.all
         has_areas = any(area.camera == index for area in (*areas.zones, *areas.masks))
         message, lasts = "it no longer points where it did", _TURN_REPORTED_FOR
-        if await asyncio.to_thread(self._is_another_cameras_view, index, grey):
+        if swapped := await asyncio.to_thread(self._is_another_cameras_view, index, grey):
             message = "it shows another camera's view; name USB cameras by /dev/v4l/by-path"
-        if has_areas and change.homography is not None and old.reference is not None:
-            shrink = np.diag([*np.divide(size_of(old.reference), self._sizes[index]), 1])
-            enlarge = np.diag([*np.divide(frame.picture.size, size_of(grey)), 1])
-            self._areas.move(index, enlarge @ change.homography @ shrink)
+        if has_areas and not swapped and self._move_areas(frame, grey, change, old):
             message += "; its zones and masks were moved to match, so check them"
             self._tampers[index] = Tamper()  # the next picture has the masks in their new places
         else:
@@ -103,12 +104,20 @@ class Lookout:
                 message, lasts = f"{message}; draw its zones and masks again", 2**60
         self._turned[index] = monotonic() + lasts, message
 
+    def _move_areas(self, frame: Frame, grey: np.ndarray, change: ViewChange, old: Tamper) -> bool:
+        if change.homography is None or old.reference is None:
+            return False
+        index, size = frame.camera, frame.picture.size
+        shrink = np.diag([*np.divide(size_of(old.reference), self._sizes[index]), 1])
+        enlarge = np.diag([*np.divide(size, size_of(grey)), 1])
+        return self._areas.move(index, enlarge @ change.homography @ shrink, size)
+
     def _is_another_cameras_view(self, camera: int, grey: np.ndarray) -> bool:
-        return any(
-            compare_view(tamper.reference, grey).verdict == "same"
-            for index, tamper in self._tampers.items()
-            if index != camera and tamper.reference is not None
-        )
+        """By the views at the start, since the other camera may have noticed the swap first."""
+        known = {i: t.reference for i, t in self._tampers.items() if t.reference is not None}
+        known |= self._first_views
+        images = [grey if index == camera else None for index in known]
+        return bool(swapped_feeds(list(known.values()), images))
 
     def _remember(self, frame: Frame, grey: np.ndarray) -> None:
         index, (width, height) = frame.camera, frame.picture.size

@@ -14,6 +14,9 @@ from edge_agent.domain.errors import InputError
 from edge_agent.domain.geometry import Size, size_of
 from edge_agent.inference.manifest import MANIFEST_FILE, MODEL_FILE, Task, read_manifest
 
+_SIZES_KEPT_READY = 4
+"""Resizing costs half as much as a run, and each interpreter about 4 MB."""
+
 
 class Model:
     """One network, for one thread at a time. `gmac` totals the work that it has done."""
@@ -28,16 +31,16 @@ class Model:
             raise InputError(f"{path}: {error.strerror}") from error
         if hashlib.sha256(content).hexdigest() != self.manifest.sha256:
             raise InputError(f"{path}: corrupt, or not the file that {MANIFEST_FILE} describes")
+        self._content, self._threads = content, threads
         try:
-            self._interpreter = Interpreter(model_content=content, num_threads=threads)
-            with _no_banner():
-                self._interpreter.allocate_tensors()
+            first = self._new_interpreter()
         except (ValueError, RuntimeError) as error:
             raise InputError(f"{path}: not a TFLite model that can run here") from error
-        self._inputs = self._interpreter.get_input_details()
-        self._outputs = self._interpreter.get_output_details()
-        self._size = self.manifest.size
-        if tuple(self._inputs[0]["shape"][2:0:-1]) != self._size:
+        self._inputs = first.get_input_details()
+        self._outputs = first.get_output_details()
+        self._ready = {self.manifest.size: first}
+        """By input size, the least recently used first."""
+        if tuple(self._inputs[0]["shape"][2:0:-1]) != self.manifest.size:
             raise InputError(f"{folder / MANIFEST_FILE}: size is not the model's input size")
         levels = np.linspace(0, 1, 256, dtype=np.float32)
         self._pixel_tables = [_quantised(levels, detail) for detail in self._inputs]
@@ -49,24 +52,35 @@ class Model:
 
     def run(self, *images: np.ndarray) -> list[np.ndarray]:
         """Inputs are height x width x channels; uint8 stands for 0..1. Outputs are float32."""
-        self._resize(size_of(images[0]))
+        interpreter = self._interpreter_for(size := size_of(images[0]))
         for image, detail, table in zip(images, self._inputs, self._pixel_tables, strict=True):
             values = cv2.LUT(image, table) if image.dtype == np.uint8 else _quantised(image, detail)
-            self._interpreter.set_tensor(detail["index"], values.reshape(1, *image.shape[:2], -1))
-        self._interpreter.invoke()
-        self.gmac += self.cost(self._size)
-        return [_real(self._interpreter.get_tensor(d["index"])[0], d) for d in self._outputs]
+            interpreter.set_tensor(detail["index"], values.reshape(1, *image.shape[:2], -1))
+        interpreter.invoke()
+        self.gmac += self.cost(size)
+        return [_real(interpreter.get_tensor(d["index"])[0], d) for d in self._outputs]
 
-    def _resize(self, size: Size) -> None:
-        if size == self._size:
-            return
-        if not self.manifest.resizable:
-            raise ValueError(f"this model takes only {self._size}, not {size}")
-        for detail in self._inputs:
-            shape = [1, size[1], size[0], detail["shape"][3]]
-            self._interpreter.resize_tensor_input(detail["index"], shape)
-        self._interpreter.allocate_tensors()
-        self._size = size
+    def _new_interpreter(self) -> Interpreter:
+        interpreter = Interpreter(model_content=self._content, num_threads=self._threads)
+        with _no_banner():
+            interpreter.allocate_tensors()
+        return interpreter
+
+    def _interpreter_for(self, size: Size) -> Interpreter:
+        interpreter = self._ready.pop(size, None)
+        if interpreter is None:
+            if not self.manifest.resizable:
+                raise ValueError(f"this model takes only {self.manifest.size}, not {size}")
+            spare = len(self._ready) >= _SIZES_KEPT_READY or not self.gmac
+            interpreter = (
+                self._ready.pop(next(iter(self._ready))) if spare else self._new_interpreter()
+            )
+            for detail in self._inputs:
+                shape = [1, size[1], size[0], detail["shape"][3]]
+                interpreter.resize_tensor_input(detail["index"], shape)
+            interpreter.allocate_tensors()
+        self._ready[size] = interpreter
+        return interpreter
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from edge_agent.perception.verifier import Verifier
 SHORTEST_CHECKED = 120
 """Pixels. On someone smaller a weapon is a few pixels long, so they are not checked."""
 CANDIDATE_SCORE = 0.12
-_LOOK_HEIGHTS = (192, 288)
+_LOOK_HEIGHTS = (192, 256)
 """A person is shown at native resolution, or enlarged or shrunk into this range."""
 _REACH = 0.25
 """How far outside its carrier's box a weapon may be, as a share of the box's longer side."""

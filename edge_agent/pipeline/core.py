@@ -66,7 +66,7 @@ class Pipeline:
             return []
         outputs = self._fit(frame)
         situation = self.scene.observe(frame)
-        idle = not self.scene.followers and not situation.motion.blobs
+        idle = not situation.motion.blobs and all(f.still for f in self.scene.followers.values())
         pace.period = max(self._period, _IDLE_PERIOD) if idle else self._period
         outputs += self._planner.plan(situation)
         outputs += self.on_time(frame.time)

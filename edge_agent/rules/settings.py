@@ -17,13 +17,13 @@ def _window(text: str) -> str:
 Windows = tuple[Annotated[str, AfterValidator(_window)], ...]
 Threshold = Annotated[float, Field(gt=0, le=1)]
 Delay = Annotated[float, Field(ge=0, le=600)]
-LARGEST_COORDINATE = 8192
-Pixel = Annotated[float, Field(ge=0, le=LARGEST_COORDINATE)]
+MOST_POINTS = 100
+Pixel = Annotated[float, Field(ge=0, le=8192)]
 
 
 class Area(Settings):
     camera: int = Field(0, ge=0)
-    points: tuple[tuple[Pixel, Pixel], ...] = Field(min_length=3, max_length=100)
+    points: tuple[tuple[Pixel, Pixel], ...] = Field(min_length=3, max_length=MOST_POINTS)
     """A polygon, in the upright camera's pixels."""
 
 
