@@ -14,8 +14,8 @@ from edge_agent.domain.errors import InputError
 from edge_agent.domain.geometry import Size, size_of
 from edge_agent.inference.manifest import MANIFEST_FILE, MODEL_FILE, Task, read_manifest
 
-_SIZES_KEPT_READY = 4
-"""Resizing costs half as much as a run, and each interpreter about 4 MB."""
+_SIZES_KEPT_READY = {"detector": 4}
+"""Resizing costs half as much as a run, and each of the detector's interpreters about 4 MB."""
 
 
 class Model:
@@ -71,7 +71,7 @@ class Model:
         if interpreter is None:
             if not self.manifest.resizable:
                 raise ValueError(f"this model takes only {self.manifest.size}, not {size}")
-            spare = len(self._ready) >= _SIZES_KEPT_READY or not self.gmac
+            spare = len(self._ready) >= _SIZES_KEPT_READY.get(self.manifest.task, 1)
             interpreter = (
                 self._ready.pop(next(iter(self._ready))) if spare else self._new_interpreter()
             )
