@@ -14,6 +14,8 @@ from edge_agent.domain.errors import InputError
 from edge_agent.domain.geometry import Size, size_of
 from edge_agent.inference.manifest import MANIFEST_FILE, MODEL_FILE, Task, read_manifest
 
+_TRIAL_SIZE = (64, 64)
+"""The size that a file was written for may need hundreds of megabytes."""
 _SIZES_KEPT_READY = {"detector": 4}
 """Resizing costs half as much as a run, and each of the detector's interpreters about 4 MB."""
 
@@ -34,14 +36,15 @@ class Model:
         self._content, self._threads = content, threads
         try:
             first = self._new_interpreter()
+            self._inputs, self._outputs = first.get_input_details(), first.get_output_details()
+            if tuple(self._inputs[0]["shape"][2:0:-1]) != self.manifest.size:
+                raise InputError(f"{folder / MANIFEST_FILE}: size is not the model's input size")
+            size = _TRIAL_SIZE if self.manifest.resizable else self.manifest.size
+            with _no_banner():
+                self._ready = {size: self._allocated(first, size)}
+                """By input size, the least recently used first."""
         except (ValueError, RuntimeError) as error:
             raise InputError(f"{path}: not a TFLite model that can run here") from error
-        self._inputs = first.get_input_details()
-        self._outputs = first.get_output_details()
-        self._ready = {self.manifest.size: first}
-        """By input size, the least recently used first."""
-        if tuple(self._inputs[0]["shape"][2:0:-1]) != self.manifest.size:
-            raise InputError(f"{folder / MANIFEST_FILE}: size is not the model's input size")
         levels = np.linspace(0, 1, 256, dtype=np.float32)
         self._pixel_tables = [_quantised(levels, detail) for detail in self._inputs]
 
@@ -61,26 +64,25 @@ class Model:
         return [_real(interpreter.get_tensor(d["index"])[0], d) for d in self._outputs]
 
     def _new_interpreter(self) -> Interpreter:
-        interpreter = Interpreter(model_content=self._content, num_threads=self._threads)
-        with _no_banner():
-            interpreter.allocate_tensors()
+        return Interpreter(model_content=self._content, num_threads=self._threads)
+
+    def _allocated(self, interpreter: Interpreter, size: Size) -> Interpreter:
+        for detail in self._inputs:
+            shape = [1, size[1], size[0], detail["shape"][3]]
+            interpreter.resize_tensor_input(detail["index"], shape)
+        interpreter.allocate_tensors()
         return interpreter
 
     def _interpreter_for(self, size: Size) -> Interpreter:
-        interpreter = self._ready.pop(size, None)
-        if interpreter is None:
+        ready = self._ready
+        if size not in ready:
             if not self.manifest.resizable:
                 raise ValueError(f"this model takes only {self.manifest.size}, not {size}")
-            spare = len(self._ready) >= _SIZES_KEPT_READY.get(self.manifest.task, 1)
-            interpreter = (
-                self._ready.pop(next(iter(self._ready))) if spare else self._new_interpreter()
-            )
-            for detail in self._inputs:
-                shape = [1, size[1], size[0], detail["shape"][3]]
-                interpreter.resize_tensor_input(detail["index"], shape)
-            interpreter.allocate_tensors()
-        self._ready[size] = interpreter
-        return interpreter
+            full = len(ready) >= _SIZES_KEPT_READY.get(self.manifest.task, 1)
+            spare = ready.pop(next(iter(ready))) if full else self._new_interpreter()
+            ready[size] = self._allocated(spare, size)
+        ready[size] = ready.pop(size)
+        return ready[size]
 
 
 @contextmanager
