@@ -115,12 +115,14 @@ class Pipeline:
 
     def _fit(self, frame: Frame) -> list[Output]:
         """A camera that changed its size no longer fits the calibration."""
-        sizes = list(self.scene.calibration.sizes)
+        sizes, outputs = list(self.scene.calibration.sizes), list[Output]()
         if sizes[frame.camera] != frame.picture.size:
+            if frame.camera in self.scene.views:  # its tubes are in the old size's pixels
+                outputs += self.scene.spill(frame.time, final=True)
             sizes[frame.camera] = frame.picture.size
             self.rearrange(side_by_side(sizes), self.scene.areas)
         announced, self._announced = self._announced, True
-        return [] if announced else [CalibrationUsed(self.scene.calibration)]
+        return outputs if announced else [*outputs, CalibrationUsed(self.scene.calibration)]
 
     def _apply_rules(self, frame: Frame) -> list[Output]:
         for follower in self.scene.people(frame.time):
