@@ -15,8 +15,8 @@ from edge_agent.synopsis.schedule import schedule
 from edge_agent.synopsis.settings import RATE, SynopsisSettings
 from tools.synopsis.recordings import Recording
 
-_WALKING = 0.3
-"""Heights per second; a stroll is about 0.6."""
+_WALKING = 0.2
+"""Heights in a second; a stroll is about 0.6."""
 
 
 def clip_figures(recording: Recording, settings: SynopsisSettings) -> dict[str, float]:
@@ -46,11 +46,14 @@ def fastest_walk(sidecar: Path) -> float:
     spent: dict[int, np.ndarray] = defaultdict(lambda: np.zeros(2))
     for placement in json.loads(sidecar.read_text())["placements"]:
         if placement["label"] == PERSON:
-            frames, left, top, right, bottom, milliseconds = np.transpose(placement["keys"])
-            seconds = np.diff([milliseconds / 1000, frames / RATE])
+            *columns, milliseconds = np.transpose(placement["keys"])
+            seconds = np.arange(0, milliseconds[-1] + 1, 1000)
+            frames, left, top, right, bottom = (
+                np.interp(seconds, milliseconds, c) for c in columns
+            )
             distance = np.hypot(np.diff(left + right), np.diff(top + bottom)) / 2
-            walking = distance > _WALKING * (bottom - top)[1:] * seconds[0]
-            spent[placement["tube"]] += seconds[:, walking].sum(1)
+            walking = distance > _WALKING * (bottom - top)[1:]
+            spent[placement["tube"]] += walking.sum(), np.diff(frames)[walking].sum() / RATE
     return float(max((real / shown for real, shown in spent.values() if real >= 2), default=0))
 
 
