@@ -50,6 +50,7 @@ mkdir "$group"
     exec unshare --mount --cgroup --pid --net --uts --ipc --fork --kill-child "$0" --boot "$root"
 ) &
 container=$!
+disown
 
 finish() {
     kill -KILL "$container" || true

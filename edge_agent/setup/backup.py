@@ -69,9 +69,8 @@ def restore(backup: Path, path: Path) -> Config:
     with installation.service_stopped(path):
         make_data_folder(folder, user)
         with acting_as(user), claim(folder), Store(folder, writable=True) as store, store.log:
-            stale = {name: {} for name in store.state.notes() if _CARRIED_NOTE.fullmatch(name)}
-            for name, value in (stale | notes).items():
-                store.state.note(name, value)
+            for name in filter(_CARRIED_NOTE.fullmatch, store.state.notes() | notes):
+                store.state.note(name, notes.get(name, {}))
         named = _named_files(config, path)[0]
         for name, content in members.items():
             file = path.absolute().parent / name.removeprefix(f"{_FILES}/")

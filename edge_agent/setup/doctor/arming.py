@@ -36,7 +36,8 @@ def arming(patient: Patient) -> Iterator[Finding]:
 def zone_names(patient: Patient) -> Iterator[Finding]:
     """A running daemon has checked them already."""
     if not patient.status:
-        drawn = patient.stored(lambda store: store.state.notes().get("drawn areas", {}), {})
+        notes: dict[str, object] = patient.stored(lambda store: store.state.notes(), {})
+        drawn = notes.get("drawn areas", {})
         try:
             patient.config.check_zone_names(patient.config.areas + Areas.model_validate(drawn))
         except InputError as error:

@@ -103,8 +103,8 @@ def _seen(camera: Camera, images: list[np.ndarray]) -> Finding:
     if camera.failure or camera.state == "offline" or not images:
         cause = camera.failure.removeprefix(f"{name}: ") or "it sends no pictures"
         return explained(check, "failed", f"{name}: {cause}", _CHECK_SOURCE)
-    if cause := flaw(small_grey(images[-1])):
-        text = f"{name}: the picture is {cause}"
+    if fault := flaw(small_grey(images[-1])):
+        text = f"{name}: the picture is {fault}"
         return Finding(check, "warning", text, "uncover and focus the lens, or add light")
     return Finding(check, "ok", "{}, {} x {}".format(name, *size_of(images[-1])))
 
