@@ -68,7 +68,7 @@ class VideoWriter:
     def write(self, image: np.ndarray, time: Micros | None = None) -> None:
         """Add a frame at a time from the video's start, by default the next at the rate."""
         width, height = self._size
-        planar = cv2.cvtColor(image[:height, :width], cv2.COLOR_BGR2YUV_I420)
+        planar: np.ndarray = cv2.cvtColor(image[:height, :width], cv2.COLOR_BGR2YUV_I420)
         frame = av.VideoFrame.from_numpy_buffer(planar, "yuv420p")
         seconds = Fraction(self._written, self._rate) if time is None else Fraction(time, SECOND)
         frame.pts, frame.time_base = round(seconds / TIME_BASE), TIME_BASE

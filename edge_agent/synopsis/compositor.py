@@ -58,14 +58,14 @@ class Compositor:
         ]
         foreground = 0
         for cover in painted:
-            foreground += np.count_nonzero(cover > 128)
+            foreground += int(np.count_nonzero(cover > 128))
             cover.fill(0)
         bodies, tags = [actor.box for actor in actors], list[labels.Edges]()
         for actor in sorted(actors, key=lambda actor: bool(actor.strand.tube.rules)):
             if actor.strand.tube.rules:
                 labels.outline(picture, actor.box)
             actor.tag_place.draw(picture, self._tag(actor), actor.box, bodies, tags)
-        return int(foreground)
+        return foreground
 
     def _paint(self, picture: np.ndarray, actor: Actor, cutout: Cutout) -> np.ndarray:
         """Returns the part of the cover that it touched."""

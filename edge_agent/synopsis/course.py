@@ -11,6 +11,7 @@ from edge_agent.domain.tube import OTHER, Tube
 TICK = SECOND // 4
 """The step in source time at which movement is judged."""
 _STAY_TICKS = 11
+_SLOWING_TICKS, _LEAVING_TICKS = 2, 4
 _STAY_REACH = 0.15
 """Whatever moves less than this share of its size in `_STAY_TICKS` is standing."""
 _BRIEF_GAP, _LONG_GAP = micros(0.7), micros(3)
@@ -112,11 +113,13 @@ def _gaps(times: np.ndarray, boxes: np.ndarray) -> np.ndarray:
 
 
 def _standing(boxes: np.ndarray) -> np.ndarray:
-    """The ticks inside a stay, less its first and last, in which the object slows or sets off."""
+    """The ticks inside a stay, less those at each end in which the object slows or sets off."""
     if len(boxes) < _STAY_TICKS:
         return np.zeros(len(boxes), bool)
     window = np.ones((_STAY_TICKS, 1), np.uint8)
     reach = cv2.morphologyEx(_pose(boxes), cv2.MORPH_GRADIENT, window).max(1)
     centres = reach < _STAY_REACH * _sizes(boxes)
     centres[: _STAY_TICKS // 2] = centres[-(_STAY_TICKS // 2) :] = False
-    return np.convolve(centres, np.ones(_STAY_TICKS - 2), "same") > 0
+    inside = np.zeros(_STAY_TICKS)
+    inside[_SLOWING_TICKS:-_LEAVING_TICKS] = 1
+    return np.convolve(centres, inside, "same") > 0

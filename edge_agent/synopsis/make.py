@@ -102,7 +102,7 @@ def make_synopsis(
         for act in acts:
             backdrop = Backdrop(act.stage, source, generator)
             allowance = settings.enhance_gmac * act.frames / RATE
-            enhancement = enhancer and Enhancement(enhancer, allowance)
+            enhancement = Enhancement(enhancer, allowance) if enhancer else None
             for picture in act.play(source, backdrop, clock, enhancement, tally):
                 video.write(_framed(picture, act.stage, size))
                 progress(tally.frames / frames)

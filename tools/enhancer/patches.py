@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import cast
 
 import av
 import cv2
@@ -35,13 +34,13 @@ def jpeg(image: np.ndarray, quality: int) -> np.ndarray:
 
 def recorded(image: np.ndarray, quantiser: int) -> np.ndarray:
     """A grey image after a camera's H.264 and the JPEG that the store keeps."""
-    encoder = cast(av.VideoCodecContext, av.CodecContext.create("libx264", "w"))
+    encoder = av.CodecContext.create("libx264", "w")
     encoder.height, encoder.width = image.shape
     encoder.pix_fmt, encoder.thread_count = "gray", 1
     encoder.options = {"preset": "veryfast", "qp": str(quantiser)}
     frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "gray")
     (packet,) = encoder.encode(frame) + encoder.encode(None)
-    decoder = cast(av.VideoCodecContext, av.CodecContext.create("h264", "r"))
+    decoder = av.CodecContext.create("h264", "r")
     decoder.thread_count = 1
     (decoded,) = decoder.decode(packet) + decoder.decode(None)
     return jpeg(planes(decoded)[0], 85)

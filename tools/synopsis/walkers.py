@@ -59,7 +59,7 @@ class Walkers:
             patch = box.grown(4, 4).whole().clipped(self.sizes[tube.calibration])
             mask = np.zeros((int(patch.height), int(patch.width)), np.uint8)
             mask[box.moved(-patch.left, -patch.top).slices] = 255
-            image = np.full((*mask.shape, 3), GROUND, np.uint8)
+            image: np.ndarray = np.full((*mask.shape, 3), GROUND, np.uint8)
             image[mask > 0] = self.walkers[tube.id - 1].colour
             if len(image) > 256:
                 image = cv2.resize(image, (image.shape[1] * 256 // len(image), 256))
