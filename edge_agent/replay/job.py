@@ -128,6 +128,8 @@ def _report(
         "source_seconds": watched.duration / SECOND,
         "synopsis_seconds": synopsis.seconds if synopsis else 0.0,
         "tubes": synopsis.tubes if synopsis else 0,
+        "damaged_tubes": synopsis.damaged if synopsis else (),
+        "movers_left_out": len(synopsis.left_out) if synopsis else 0,
         "people": len(people),
         "people_not_checked_for_weapons": len(people) - len(checked),
         "person_seconds_checked": sum(tube.end - tube.start for tube in checked) / SECOND,
