@@ -21,7 +21,7 @@ from edge_agent.pipeline.storyboarding import Pairing, pair
 T = TypeVar("T")
 STUCK_AFTER = 10 * SECOND
 _TICK_SECONDS = 0.5
-_BUSY_SHARE = 0.7
+BUSY_SHARE = 0.7
 """Of the time, at most, that the inference thread is planned to be working."""
 _LOOKS_TIMED = 24
 
@@ -153,5 +153,5 @@ class Engine:
         self._timings.append((result.gmac, spent))
         gmac, time = map(sum, zip(*self._timings, strict=True))
         self.speed = gmac * SECOND / max(1, time)
-        self._pipeline.limit(_BUSY_SHARE * self.speed)
+        self._pipeline.limit(BUSY_SHARE * self.speed)
         return self._pipeline.on_look(result)

@@ -26,17 +26,23 @@ def surroundings(image: np.ndarray, box: Box, size: Size) -> np.ndarray:
 
 
 class Verifier:
-    """The model's first class is "harmless"."""
+    """The model's first class is "harmless". Its manifest says how to weigh the two opinions."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
         self.cost = model.manifest.gmac
 
+    def opinions(self, image: np.ndarray, weapon: Detection) -> tuple[str, np.ndarray]:
+        """The likelier label; and the detector's log odds, the classifier's, and a 1."""
+        manifest = self.model.manifest
+        harmless, *logits = self.model.run(surroundings(image, weapon.box, manifest.size))[0].flat
+        odds = dict(zip(manifest.classes[1:], logits, strict=True))
+        label = max(odds, key=lambda name: odds[name] + (name == weapon.label))
+        score = min(max(weapon.score, 0.001), 0.999)
+        return label, np.array([math.log(score / (1 - score)), odds[label] - harmless, 1])
+
     def judge(self, image: np.ndarray, weapon: Detection) -> tuple[str, float]:
         """The label and score that the detector and the classifier give together."""
-        manifest = self.model.manifest
-        logits = self.model.run(surroundings(image, weapon.box, manifest.size))[0].ravel()
-        odds = np.exp(logits - logits.max())
-        chances = dict(zip(manifest.classes[1:], (odds[1:] / odds.sum()).tolist(), strict=True))
-        label = max(chances, key=lambda name: chances[name] * (3 if name == weapon.label else 1))
-        return label, math.sqrt(weapon.score * sum(chances.values()))
+        label, opinions = self.opinions(image, weapon)
+        weights = np.array(self.model.manifest.details["weights"], float)
+        return label, (1 + math.tanh(opinions @ weights / 2)) / 2

@@ -13,7 +13,7 @@ from edge_agent.perception.verifier import Verifier
 
 SHORTEST_CHECKED = 120
 """Pixels. On someone smaller a weapon is a few pixels long, so they are not checked."""
-CANDIDATE_SCORE = 0.12
+CANDIDATE_SCORE = 0.08
 _LOOK_HEIGHTS = (192, 256)
 """A person is shown at native resolution, or enlarged or shrunk into this range."""
 _REACH = 0.25

@@ -22,6 +22,7 @@ _CROWDED_PERIOD = SECOND // 5
 _WALKING_PERIOD = 2 * SECOND // 5
 _STILL_PERIOD = 3 * SECOND
 _CHECK_PERIOD = 3 * SECOND // 4
+_FIRST_CHECKS = 6
 _STILL_CHECK_PERIOD = 3 * SECOND
 _SWEEP_SIDE, _SURVEY_SIDE = 224, 448
 _MOST_BLOB_CROPS = 8
@@ -125,6 +126,8 @@ class Planner:
     def _check_period(self, follower: Follower) -> Micros:
         if self._judge.suspects(follower.case):
             return SECOND // 10
+        if len(follower.case.weapons) < _FIRST_CHECKS:
+            return _CHECK_PERIOD // 2
         return _STILL_CHECK_PERIOD if follower.still else _CHECK_PERIOD
 
     def _activity_check(self, situation: Situation, memory: _Memory) -> ActivityCheck | None:

@@ -29,8 +29,8 @@ class Evidence:
     def __init__(self) -> None:
         self._looks: deque[Mapping[str, float]] = deque(maxlen=_LOOKS_REMEMBERED)
 
-    def __bool__(self) -> bool:
-        return bool(self._looks)
+    def __len__(self) -> int:
+        return len(self._looks)
 
     def add(self, scores: Mapping[str, float]) -> None:
         self._looks.append(scores)
@@ -79,7 +79,7 @@ class Judge:
         """Whether more close looks, soon, could make a weapon rule fire."""
         waiting = [self._rules[w] for w in WEAPONS if w in self._rules and (w, 0) not in case.fired]
         known = any((weapon, 0) in case.fired for weapon in WEAPONS)
-        return not known and any(case.weapons.hinted(0.8 * rule.threshold) for rule in waiting)
+        return not known and any(case.weapons.hinted(0.5 * rule.threshold) for rule in waiting)
 
     def weigh(self, case: Case, time: Micros, score: float, zones: frozenset[str]) -> list[Firing]:
         """The rules that fire now for the first time on a person who is in view."""

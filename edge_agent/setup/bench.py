@@ -13,6 +13,7 @@ import numpy as np
 from edge_agent.capture.settings import CameraSettings
 from edge_agent.config import Config
 from edge_agent.daemon import vitals
+from edge_agent.daemon.engine import BUSY_SHARE
 from edge_agent.domain.geometry import Box, Size
 from edge_agent.media.encoding import video_writer
 from edge_agent.perception.atlas import Crop
@@ -21,8 +22,6 @@ from edge_agent.replay.stopwatch import Stopwatch
 from edge_agent.replay.watching import watch
 from edge_agent.store.store import Store, create
 
-_BUSY_SHARE = 0.7
-"""Of a thread's time, as the daemon plans for its own inference thread."""
 _CLIP_RATE, _CLIP_FRAMES = 8, 40
 _LOOK = (320, 320)
 _FRAMES_SHARE = 0.3
@@ -53,7 +52,7 @@ def measure(
         video = video or _busy_clip(Path(scratch) / "busy.mp4", largest)
         size, decoding, analysis = _frame_costs(video, config, Path(scratch), progress)
     speed, look = _detector_speed(config, seconds, progress)
-    gmac, rate = _BUSY_SHARE * speed, _BUSY_SHARE / (len(cameras) * analysis)
+    gmac, rate = BUSY_SHARE * speed, BUSY_SHARE / (len(cameras) * analysis)
     advice = [f"{name}: {text}" for name, text in vitals.problems().items()]
     if gmac < config.detector.gmac_per_second:
         advice.append(
@@ -65,7 +64,7 @@ def measure(
             f"Frames will be dropped; set detector.frames_per_second to {max(1, int(rate))},"
             " or lower the cameras' size"
         )
-    if _BUSY_SHARE / decoding < max(camera.rate for camera in cameras):
+    if BUSY_SHARE / decoding < max(camera.rate for camera in cameras):
         advice.append("Decoding cannot keep up; lower the cameras' size or rate")
     return Measured(
         cameras=len(cameras),

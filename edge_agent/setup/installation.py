@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from edge_agent.api.web.keys import SHORTEST_PASSWORD
 from edge_agent.config import DEFAULT_PATH, Config, load_config
 from edge_agent.domain.errors import InputError
 from edge_agent.media.files import replacing
@@ -15,7 +16,6 @@ from edge_agent.settings import SECRETS_FOLDER, secret
 
 UNIT = Path("/etc/systemd/system/edge-agent.service")
 TWILIO_SECRETS = ("TWILIO_ACCOUNT_SID", "TWILIO_AUTH_TOKEN")
-_SHORTEST_PAGE_PASSWORD = 8
 _SECRET_NAME = re.compile(r"\w[\w.\-]{0,99}", re.ASCII)
 
 
@@ -45,8 +45,8 @@ def check_secrets(secrets: Mapping[str, object], origin: object) -> None:
             raise InputError(f"{origin}: a secret's name may hold only letters, digits and _")
         if not isinstance(value, str):
             raise InputError(f"{origin}: the secret {name} must be written between quotes")
-        if name == "WEB_PASSWORD" and 0 < len(value) < _SHORTEST_PAGE_PASSWORD:
-            raise InputError(f"{origin}: {name} needs {_SHORTEST_PAGE_PASSWORD} characters or more")
+        if name == "WEB_PASSWORD" and 0 < len(value) < SHORTEST_PASSWORD:
+            raise InputError(f"{origin}: {name} needs {SHORTEST_PASSWORD} characters or more")
 
 
 def checked(text: str, path: Path, origin: object) -> Config:

@@ -13,7 +13,7 @@ from edge_agent.settings import secret
 
 _log = logging.getLogger(__name__)
 PASSWORD_FILE, KEY_FILE = "web-password", "web-key"
-_SHORTEST_PASSWORD = 8
+SHORTEST_PASSWORD = 8
 _LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 """None looks like another."""
 
@@ -37,8 +37,8 @@ def load_keys(folder: Path, *, writable: bool) -> Keys:
         return made
 
     if chosen := secret("WEB_PASSWORD"):
-        if len(chosen) < _SHORTEST_PASSWORD:
-            raise InputError(f"WEB_PASSWORD: must have at least {_SHORTEST_PASSWORD} characters")
+        if len(chosen) < SHORTEST_PASSWORD:
+            raise InputError(f"WEB_PASSWORD: must have at least {SHORTEST_PASSWORD} characters")
         with suppress(OSError):  # or `edge-agent password` would show one that does not work
             (folder / PASSWORD_FILE).unlink()
     return Keys(chosen or kept(PASSWORD_FILE, _new_password), kept(KEY_FILE, secrets.token_hex))
