@@ -118,11 +118,15 @@ class Pipeline:
         sizes, outputs = list(self.scene.calibration.sizes), list[Output]()
         if sizes[frame.camera] != frame.picture.size:
             if frame.camera in self.scene.views:  # its tubes are in the old size's pixels
-                outputs += self.scene.spill(frame.time, final=True)
+                outputs += [*self._announcement(), *self.scene.spill(frame.time, final=True)]
             sizes[frame.camera] = frame.picture.size
             self.rearrange(side_by_side(sizes), self.scene.areas)
+        return outputs
+
+    def _announcement(self) -> list[Output]:
+        """A calibration is stored before any tube that names it."""
         announced, self._announced = self._announced, True
-        return outputs if announced else [*outputs, CalibrationUsed(self.scene.calibration)]
+        return [] if announced else [CalibrationUsed(self.scene.calibration)]
 
     def _apply_rules(self, frame: Frame) -> list[Output]:
         for follower in self.scene.people(frame.time):
@@ -147,7 +151,7 @@ class Pipeline:
         return AlertRaised(alert, take_pictures(frame, person, weapon, caption))
 
     def _overdue(self, time: Micros) -> list[Output]:
-        outputs: list[Output] = []
+        outputs = self._announcement()
         for due, follower, raised in self._delayed:
             if due <= time:
                 follower.rules.add(raised.alert.rule)

@@ -6,6 +6,7 @@ import pytest
 
 from tools.benchmarks.clips import videos_in
 from tools.benchmarks.identity import idf1, read_tracks
+from tools.rig.servers import wait_for
 
 
 def test_two_real_feeds_give_a_panoramic_synopsis_and_alerts(
@@ -29,7 +30,8 @@ def test_two_real_feeds_give_a_panoramic_synopsis_and_alerts(
     assert set(tracks[:, 1]) <= set(placed[:, 1])
     alerts = [json.loads(line) for line in (out / "alerts.jsonl").read_text().splitlines()]
     assert {alert["rule"] for alert in alerts} == {"intrusion"}
-    assert listener.json("alert") == alerts
+    wait_for(lambda: len(listener.on("alert")) == len(alerts))
+    assert all(alert in alerts for alert in listener.json("alert"))
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,10 @@ import cv2
 import numpy as np
 
 from edge_agent.domain.time import MINUTE, SECOND
+from edge_agent.panorama.calibration import side_by_side
 from edge_agent.perception.networks import Networks
 from edge_agent.perception.settings import DetectorSettings
-from edge_agent.pipeline.events import TubeGrew
+from edge_agent.pipeline.events import CalibrationUsed, TubeGrew
 from edge_agent.store.records import size_of_record
 from tools.rig.scenes import person, room, walk
 
@@ -96,3 +97,11 @@ def test_a_camera_that_changes_size_is_still_watched(watching):
     watched.play(lambda t: cv2.resize(walk(9)(t), (640, 360)), 14).finish()
     assert len(watched.alerts) == 2
     assert len({tube.calibration for tube in watched.tubes}) == 2
+
+
+def test_a_calibration_taken_after_the_last_frame_is_stored_with_its_tubes(watching):
+    watched = watching().play(walk(), 4)
+    watched.driver.pipeline.rearrange(side_by_side([(480, 272)] * 2), watched.config.areas)
+    stored = {event.calibration.id for event in watched.finish().of(CalibrationUsed)}
+    assert watched.tubes[0].calibration in stored
+    assert len(stored) == 2
