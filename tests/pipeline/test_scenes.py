@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -101,7 +103,8 @@ def test_a_camera_that_changes_size_is_still_watched(watching):
 
 def test_a_calibration_taken_after_the_last_frame_is_stored_with_its_tubes(watching):
     watched = watching().play(walk(), 4)
-    watched.driver.pipeline.rearrange(side_by_side([(480, 272)] * 2), watched.config.areas)
+    wider = replace(side_by_side([(480, 272)]), canvas=(490, 272))
+    watched.driver.pipeline.rearrange(wider, watched.config.areas)
     stored = {event.calibration.id for event in watched.finish().of(CalibrationUsed)}
     assert watched.tubes[0].calibration in stored
     assert len(stored) == 2

@@ -1,6 +1,7 @@
 """The daemon on a thread of this process, where its parts can be watched or replaced."""
 
 import asyncio
+import logging
 import signal
 import threading
 from collections.abc import Coroutine
@@ -18,6 +19,7 @@ T = TypeVar("T")
 
 class Rigged:
     def __init__(self, config: Path) -> None:
+        logging.getLogger("edge_agent").addHandler(logging.NullHandler())
         self.config = config
         self.notified: list[str] = []
         self.ended: Future[None] = Future()
