@@ -13,7 +13,7 @@ _BUSY_SECONDS = 30
 
 def connect(path: Path, *, writable: bool, durable: bool = True) -> sqlite3.Connection:
     uri = f"{path.absolute().as_uri()}?mode={'rw' if writable else 'ro'}"
-    database = sqlite3.connect(uri, _BUSY_SECONDS, uri=True, check_same_thread=False)
+    database = sqlite3.connect(uri, timeout=_BUSY_SECONDS, uri=True, check_same_thread=False)
     database.row_factory = sqlite3.Row
     database.isolation_level = "IMMEDIATE"
     database.executescript(f"""
@@ -28,7 +28,7 @@ def connect(path: Path, *, writable: bool, durable: bool = True) -> sqlite3.Conn
 
 def migrate(path: Path, scripts: Sequence[str]) -> None:
     """Create the database or bring it up to date. Each step happens whole or not at all."""
-    with closing(sqlite3.connect(path, _BUSY_SECONDS)) as database:
+    with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as database:
         version = database.execute("PRAGMA user_version").fetchone()[0]
         if version > len(scripts):
             raise InputError(
