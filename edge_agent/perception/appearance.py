@@ -1,5 +1,7 @@
 """What someone is wearing, in few enough numbers to compare on every look."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
@@ -27,6 +29,12 @@ def describe(image: np.ndarray, box: Box) -> np.ndarray:
     middle = image[box.grown(-0.27 * box.width, -0.06 * box.height).slices]
     bands = resized(resized(middle, (4, 2 * _BANDS)), (2, _BANDS)).mean(1, keepdims=True)
     return cv2.cvtColor(bands.astype(np.uint8), cv2.COLOR_BGR2YCrCb)[:, 0].astype(np.float32)
+
+
+def recoloured(appearance: np.ndarray, recolour: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """As another camera would see it. `recolour` takes a BGR image."""
+    bands = cv2.cvtColor(appearance[None].astype(np.uint8), cv2.COLOR_YCrCb2BGR)
+    return cv2.cvtColor(recolour(bands), cv2.COLOR_BGR2YCrCb)[0].astype(np.float32)
 
 
 def difference(a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from edge_agent.domain.errors import InputError
 from edge_agent.inference.manifest import MANIFEST_FILE, Manifest
 from edge_agent.inference.model import Model
 
-_OVERLAP = 0.55
+_OVERLAP = 0.65
 _PROBE = (96, 64)
 _Anchors = list[Annotated[list[tuple[PositiveFloat, PositiveFloat]], Field(min_length=1)]]
 

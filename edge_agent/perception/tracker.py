@@ -12,7 +12,7 @@ from edge_agent.perception.appearance import difference
 from edge_agent.perception.track import Sighting, Track
 
 WEAKEST_SIGHTING = 0.15
-_STRONG = 0.4
+_STRONG = 0.35
 _CONFIRMING_LOOKS = 3
 _CONFIRMING_SCORE = 0.5
 _MOTIONLESS_SCORE = 0.8

@@ -8,7 +8,7 @@ from edge_agent.domain.geometry import Box
 from edge_agent.domain.time import Micros
 from edge_agent.domain.tube import OTHER
 from edge_agent.panorama.calibration import Calibration
-from edge_agent.perception.appearance import describe
+from edge_agent.perception.appearance import describe, recoloured
 from edge_agent.perception.kalman import BoxFilter
 from edge_agent.perception.motion import Blob
 from edge_agent.perception.movers import Movers
@@ -88,17 +88,19 @@ class Scene:
         view = self.views.get(camera)
         if view is None or view.size != frame.picture.size:
             return
+        placement = self.calibration.placements[camera]
         sightings = [
             Sighting(
                 found.label,
                 found.score,
                 self.calibration.box_to_panorama(camera, found.box),
-                appearance,
+                recoloured(appearance, placement.recoloured) if placement.curves else appearance,
                 moving=view.foreground_share(motion, found.box) > 0.1,
                 cut=found.cut,
             )
             for found, appearance in result.found
             if not view.ignored.covers(*found.box.centre)
+            and not self._seen_better(view, found.box, time)
         ]
         regions = [tile.region for tile in result.look.atlas.tiles]
 
@@ -182,6 +184,13 @@ class Scene:
                     min(clear, 1.0) - 4 * hidden - 9 * view.privacy.covers(*box.centre)
                 )
         return margins
+
+    def _seen_better(self, view: View, box: Box, time: Micros) -> bool:
+        """Whether this camera's edge cuts off someone whom another camera sees whole."""
+        if not self.calibration.joined or min(box.left, view.size[0] - box.right) > 2:
+            return False
+        margins = self._margins(self.calibration.box_to_panorama(view.camera, box), time)
+        return any(margin > 0.3 for camera, margin in margins.items() if camera != view.camera)
 
     def _best_camera(self, follower: Follower, time: Micros) -> int:
         if not self.calibration.joined or len(self.views) == 1:
