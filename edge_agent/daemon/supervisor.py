@@ -7,11 +7,13 @@ from contextlib import suppress
 from edge_agent.daemon import jobs
 from edge_agent.daemon.clock import monotonic
 from edge_agent.daemon.health import Episodes
+from edge_agent.daemon.memory import give_back
 from edge_agent.daemon.parts import Parts
 from edge_agent.daemon.status import Status
 from edge_agent.daemon.systemd import Notify
 from edge_agent.domain.alert import Alert
 from edge_agent.domain.errors import InputError
+from edge_agent.domain.pace import Pace
 from edge_agent.domain.time import SECOND, Micros
 from edge_agent.pipeline.events import AlertRaised, Pictures
 from edge_agent.store.allowance import DATABASE_OVERHEAD
@@ -31,7 +33,7 @@ class Supervisor:
         )
 
     async def supervise(self) -> None:
-        parts = self._parts
+        parts, trims = self._parts, Pace(3 * SECOND)
         while True:
             if parts.engine.crashed or any(camera.crashed for camera in parts.cameras):
                 raise RuntimeError("an essential thread died")
@@ -49,6 +51,8 @@ class Supervisor:
             if parts.engine.healthy:
                 state = "Armed" if parts.guard.arming.armed else "Disarmed"
                 self._notify(f"WATCHDOG=1\nSTATUS={'; '.join([state, *faults])}")
+            if trims.due(monotonic()):
+                give_back()
             await asyncio.sleep(1)
 
     async def post_alerts(self) -> None:

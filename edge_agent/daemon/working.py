@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+from edge_agent.daemon.memory import give_back, share_one_heap
 from edge_agent.domain.errors import InputError
 
 _NICENESS = {"clips": 5, "slow": 19}
@@ -32,12 +33,14 @@ def _outcome(function: Callable[..., object], arguments: tuple) -> object:
 def main() -> None:
     with suppress(OSError):  # if memory runs out, the kernel should take this process
         Path("/proc/self/oom_score_adj").write_text("1000")
+    share_one_heap()
     results, lock = os.fdopen(os.dup(1), "wb"), threading.Lock()
     os.dup2(2, 1)
     lanes = {n: ThreadPoolExecutor(1, n, os.nice, (nice,)) for n, nice in _NICENESS.items()}
 
     def work(number: int, function: Callable[..., object], arguments: tuple) -> None:
         message = pickle.dumps((number, _outcome(function, arguments)))
+        give_back()
         with lock:
             results.write(len(message).to_bytes(4) + message)
             results.flush()

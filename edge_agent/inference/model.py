@@ -16,7 +16,7 @@ from edge_agent.inference.manifest import MANIFEST_FILE, MODEL_FILE, Task, read_
 
 _TRIAL_SIZE = (64, 64)
 """The size that a file was written for may need hundreds of megabytes."""
-_SIZES_KEPT_READY = {"detector": 4}
+_SIZES_KEPT_READY = {"detector": 3}
 """Resizing costs half as much as a run, and each of the detector's interpreters about 4 MB."""
 
 

@@ -80,7 +80,8 @@ class Pipeline:
             self.scene.take(result)
         elif isinstance(result, WeaponResult):
             if follower := self.scene.followers.get(result.look.track):
-                follower.note_weapons(result)
+                rules = self.judge.settings
+                follower.note_weapons(result, min(rules.gun.threshold, rules.knife.threshold))
         elif isinstance(result, ActivityResult):
             for follower in self.scene.people(look.frame.time):
                 if follower.camera == look.frame.camera:

@@ -58,10 +58,11 @@ class Follower:
         in_view = not self.track.misses and time - self._watched < SECOND
         return self.is_person and in_view and self._stature >= _SMALLEST_CHECKED
 
-    def note_weapons(self, result: WeaponResult) -> None:
+    def note_weapons(self, result: WeaponResult, least: float) -> None:
+        """The frame, which is large, is kept if a weapon scores `least`."""
         weakest_first = sorted(result.weapons, key=lambda weapon: weapon.score)
         self.case.weapons.add({weapon.label: weapon.score for weapon in weakest_first})
-        if weakest_first:
+        if weakest_first and weakest_first[-1].score >= least:
             self.weapon = result.look.frame, result.look.people[0], weakest_first[-1].box
 
     def forget_pictures(self) -> None:

@@ -14,7 +14,7 @@ from edge_agent.media.images import draw_label, resized
 ENHANCED = "enhanced"
 """The word on every picture that the network has touched."""
 CLOSE_UP_GMAC = 1.0
-_TILE = 192
+_TILE = 112
 _REACH = 8
 """How far, in input pixels, the network looks. Tiles overlap by this much, so they join exactly."""
 

@@ -21,7 +21,7 @@ class Crowding(NamedTuple):
 
 CROWDING: dict[Density, Crowding] = {
     "airy": Crowding(0.02, 8),
-    "normal": Crowding(0.07, 18),
+    "normal": Crowding(0.075, 18),
     "dense": Crowding(0.15, 32),
 }
 
@@ -30,7 +30,7 @@ class SynopsisSettings(Settings):
     density: Annotated[Density, AnyCase] = "normal"
     seconds: float | None = Field(None, ge=1, le=86_400)
     """A wanted length, which takes the place of the density."""
-    speed: float = Field(1.4, ge=1, le=4)
+    speed: float = Field(1.35, ge=1, le=4)
     """How many times faster than life things move."""
     nudge: bool = True
     """Whether an ordinary tube may move a little sideways to avoid a collision."""

@@ -13,6 +13,7 @@ import psutil
 import typer
 
 from edge_agent.capture.camera import Camera
+from edge_agent.daemon.memory import share_one_heap
 from tools.benchmarks import live
 from tools.benchmarks.clips import videos_in
 from tools.paths import DATA
@@ -29,6 +30,7 @@ def _looped(video: Path, seconds: float, folder: Path) -> Path:
 
 def main(hours: float = 2, speed: int = 12) -> None:
     """Where the machine cannot keep up with SPEED, the daemon drops frames, as it should."""
+    share_one_heap()
     sleep, pause, process = asyncio.sleep, Camera.pause, psutil.Process()
     fast = SimpleNamespace(monotonic_ns=lambda: time.monotonic_ns() * speed)
     ahead = time.time_ns() - fast.monotonic_ns()

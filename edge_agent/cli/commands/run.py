@@ -9,10 +9,12 @@ def command(config: options.ConfigFile = None) -> None:
 
     from edge_agent.config import DEFAULT_PATH
     from edge_agent.daemon.lifecycle import serve
+    from edge_agent.daemon.memory import share_one_heap
     from edge_agent.daemon.systemd import attach
     from edge_agent.setup.account import give_up_root
 
     give_up_root(config or DEFAULT_PATH)
+    share_one_heap()
     os.umask(0o027)
     asyncio.run(serve(config or DEFAULT_PATH, attach()))
     logging.shutdown()
