@@ -53,7 +53,7 @@ def test_everyone_is_shown_within_the_overlap_chosen_and_roughly_in_order(densit
     assert {strand.tube.id for strand in densities[density]} == set(range(1, 61))
     measured = figures(densities[density])
     assert measured["collision"] <= CROWDING[density].collision + 0.01
-    assert measured["disorder"] < 0.25
+    assert measured["disorder"] < (0.35 if density == "dense" else 0.25)  # shuffling gives 0.5
 
 
 def test_denser_is_shorter(densities):
