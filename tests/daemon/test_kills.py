@@ -1,5 +1,6 @@
 import os
 import re
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -21,6 +22,12 @@ def test_power_cuts_lose_no_stored_alert_and_leave_nothing_unplayable(needs):
     assert counts["alerts"] and counts["tubes"]
     assert counts["alerts lost"] == counts["unplayable"] == counts["damaged databases"] == 0
     assert worst <= 5
+
+
+def catch_up(listener):
+    """Until it is connected and has all that the broker took, so that none rests on the broker."""
+    listener.client.publish(listener.prefix + "mark", mark := os.urandom(8), qos=1)
+    wait_for(lambda: mark in listener.payloads("mark"))
 
 
 def test_a_thousand_alerts_across_outages_and_kills_all_arrive(
@@ -48,10 +55,14 @@ def test_a_thousand_alerts_across_outages_and_kills_all_arrive(
                 for number in range(250):
                     raised.add(victim.stdout.readline().split()[1].decode())
                     if outage and number == 80:
+                        victim.send_signal(signal.SIGSTOP)
+                        catch_up(listener)
                         broker.stop()
+                        victim.send_signal(signal.SIGCONT)
                 victim.kill()
             if outage:
                 broker.start()
+                catch_up(listener)
         with device(channels + "repeat_minutes = 0") as daemon:
             outbox = lambda: daemon.ask("status")["outbox"].values()  # noqa: E731
             wait_for(lambda: not any(lane["waiting"] for lane in outbox()))

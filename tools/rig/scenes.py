@@ -23,7 +23,7 @@ Script = Callable[[float], np.ndarray]
 """The picture at so many seconds."""
 _PAINTS = {"gun": (0, 0, 255), "knife": (0, 255, 0)}
 _RANGES = {
-    "person": ((0, 0, 0), (50, 50, 50)),
+    "person": ((1, 1, 1), (50, 50, 50)),  # pure black is a privacy mask
     "gun": ((0, 0, 200), (60, 60, 255)),
     "knife": ((0, 200, 0), (60, 255, 60)),
 }
