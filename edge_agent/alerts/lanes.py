@@ -63,7 +63,8 @@ class Lane(ABC):
     def _settle(self, alerts: Sequence[Alert], status: str) -> None:
         for alert in alerts:
             self.pending.pop(alert.id, None)
-        self.on_status([alert.id for alert in alerts], status)
+        if alerts:
+            self.on_status([alert.id for alert in alerts], status)
 
 
 class MqttLane(Lane):

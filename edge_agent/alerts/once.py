@@ -48,7 +48,7 @@ class Sender:
             if self._twilio:
                 await stack.enter_async_context(self._twilio)
                 texting = Texting(self._twilio, self._sms, self._device, self._zone, utc_now)
-                lanes += [SmsLane(number, texting) for number in self._sms.everyone]
+                lanes += texting.lanes()
             for lane in lanes:
                 lane.add(one.alert for one in raised if everyone or lane.takes(one.alert))
             outcomes = await asyncio.gather(*(self._drain(one, delivery_seconds) for one in lanes))
@@ -56,7 +56,7 @@ class Sender:
 
     async def _drain(self, lane: Lane, delivery_seconds: float) -> str:
         statuses = ["nothing to send"]
-        lane.on_status = lambda alerts, status: statuses.extend([status] * bool(alerts))
+        lane.on_status = lambda _, status: statuses.append(status)
         try:
             if self._broker and isinstance(lane, MqttLane):
                 await self._broker.ready(_CONNECT_SECONDS)

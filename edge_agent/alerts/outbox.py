@@ -70,8 +70,7 @@ class Outbox:
                 lane.pending[alert.id] = replace(alert, time=alert.time + shift)
 
     def _note_status(self, lane: str, alerts: Sequence[str], status: str) -> None:
-        if alerts:
-            self._journal.log(lambda store: store.alerts.set_status(alerts, lane, status))
+        self._journal.log(lambda store: store.alerts.set_status(alerts, lane, status))
 
 
 async def briefly(work: Future, seconds: float) -> bytes | None:

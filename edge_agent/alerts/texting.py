@@ -33,6 +33,9 @@ class Texting:
     """The last day's texts, by lane."""
     on_sent: Callable[[], None] = lambda: None
 
+    def lanes(self) -> list["SmsLane"]:
+        return [SmsLane(number, self) for number in self.settings.everyone]
+
 
 class SmsLane(Lane):
     def __init__(self, number: str, texting: Texting) -> None:

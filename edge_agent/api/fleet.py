@@ -1,13 +1,12 @@
 """Watching a fleet from another machine, since a dead device cannot say that it is dead."""
 
 import asyncio
-import secrets
 import time
 from collections.abc import Callable, Sequence
 
 from edge_agent.alerts.lanes import Lane
 from edge_agent.api.client import Client
-from edge_agent.domain.alert import Alert
+from edge_agent.domain.alert import Alert, new_alert_id
 from edge_agent.domain.time import utc_now
 
 _BROKER = "the broker"
@@ -29,7 +28,7 @@ async def watch_fleet(
         overdue = {name for name in away if time.monotonic() - since[name] >= grace_seconds}
         for name in sorted(overdue - told):
             say(f"{name} is offline")
-            alert = Alert("health", f"{name} offline", 1.0, utc_now(), id=secrets.token_hex(6))
+            alert = Alert("health", f"{name} offline", 1.0, utc_now(), id=new_alert_id())
             for lane in lanes:
                 lane.add([alert] if lane.takes(alert) else [])
         told = overdue

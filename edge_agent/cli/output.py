@@ -3,6 +3,14 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+
+from edge_agent.domain.errors import InputError
+
+
+def refuse_existing(out: Path | None) -> None:
+    if out and out.exists():
+        raise InputError(f"{out}: already exists; choose another --out")
 
 
 def complain(message: str) -> None:

@@ -11,7 +11,7 @@ from edge_agent.alerts.settings import MqttSettings
 from edge_agent.api.client import Client
 from edge_agent.api.fleet import watch_fleet
 from edge_agent.cli.asking import moment
-from edge_agent.cli.output import complain
+from edge_agent.cli.output import complain, refuse_existing
 from edge_agent.config import Config
 from edge_agent.domain.errors import InputError
 from edge_agent.domain.time import utc_now
@@ -56,8 +56,7 @@ async def list_fleet(broker: MqttSettings, as_json: bool) -> None:
 
 async def ask(broker: MqttSettings, device: str, op: str, values: Json, out: Path | None) -> None:
     """With `out`, a picture is saved, and a synopsis is waited for and fetched."""
-    if out and out.exists():
-        raise InputError(f"{out}: already exists; choose another --out")
+    refuse_existing(out)
     async with Client(broker) as client:
         result = await client.ask(device, op, values, _ANSWER_SECONDS)
         while out and result.get("state") in ("waiting", "running"):
@@ -90,17 +89,15 @@ async def watch(broker: MqttSettings, config: Config, grace_seconds: float) -> N
         lanes: list[Lane] = []
         if config.sms.everyone:
             from edge_agent.alerts.sms import Twilio
-            from edge_agent.alerts.texting import SmsLane, Texting
+            from edge_agent.alerts.texting import Texting
 
             twilio = await stack.enter_async_context(Twilio(config.sms))
             texting = Texting(twilio, config.sms, config.device, config.zone, utc_now)
-            lanes += [SmsLane(number, texting) for number in config.sms.everyone]
+            lanes += texting.lanes()
         else:
             complain("sms.to is not set, so changes are only printed")
         for lane in lanes:
-            lane.on_status = lambda alerts, status: (
-                print(f"text {status}", flush=True) if alerts else None
-            )
+            lane.on_status = lambda _, status: print(f"text {status}", flush=True)
         client = await stack.enter_async_context(Client(broker))
         watching = watch_fleet(client, lanes, grace_seconds, lambda text: print(text, flush=True))
         await asyncio.gather(watching, *(lane.run() for lane in lanes))

@@ -1,7 +1,6 @@
 """The daemon's lanes to the owner."""
 
 import logging
-import secrets
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import replace
@@ -13,7 +12,7 @@ from edge_agent.alerts.rationing import Sent, Snooze
 from edge_agent.config import Config
 from edge_agent.daemon.clock import Clock
 from edge_agent.daemon.storage import Storage
-from edge_agent.domain.alert import Alert
+from edge_agent.domain.alert import Alert, new_alert_id
 from edge_agent.domain.time import Micros
 from edge_agent.pipeline.events import Pictures
 
@@ -38,7 +37,7 @@ class Channels:
         config = self._config
         if config.sms.everyone:
             from edge_agent.alerts.sms import Twilio  # its SDK takes 20 MB
-            from edge_agent.alerts.texting import SmsLane, Texting
+            from edge_agent.alerts.texting import Texting
 
             twilio = await stack.enter_async_context(Twilio(config.sms))
             texting = Texting(
@@ -48,8 +47,8 @@ class Channels:
                 sent=self._sent,
                 on_sent=self._remember_texts,
             )
-            for number in config.sms.everyone:
-                self.outbox.open(SmsLane(number, texting), self._storage.store)
+            for lane in texting.lanes():
+                self.outbox.open(lane, self._storage.store)
         self.outbox.abandon_other_lanes()
         if self.broker:
             await stack.enter_async_context(self.broker)
@@ -76,7 +75,7 @@ class Channels:
         self, alert: Alert, pictures: Pictures | None = None, *, spare_card: bool = False
     ) -> str:
         """Date, store and send an alert whose time is monotonic. Returns its id."""
-        alert = replace(alert, id=secrets.token_hex(6), time=alert.time + self._clock.offset)
+        alert = replace(alert, id=new_alert_id(), time=alert.time + self._clock.offset)
         await self.outbox.post(
             alert, None if self._storage.outage else pictures, spare_card=spare_card
         )

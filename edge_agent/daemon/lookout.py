@@ -44,9 +44,7 @@ class Lookout:
                 tamper.reference = decode_image(
                     base64.b64decode(note["jpeg"]), cv2.IMREAD_GRAYSCALE
                 )
-        self._first_views = {
-            i: t.reference for i, t in self._tampers.items() if t.reference is not None
-        }
+        self._first_views = self._references()
 
     def problems(self) -> dict[str, str]:
         found = {
@@ -112,10 +110,12 @@ class Lookout:
         enlarge = np.diag([*np.divide(size, size_of(grey)), 1])
         return self._areas.move(index, enlarge @ change.homography @ shrink, size)
 
+    def _references(self) -> dict[int, np.ndarray]:
+        return {i: t.reference for i, t in self._tampers.items() if t.reference is not None}
+
     def _is_another_cameras_view(self, camera: int, grey: np.ndarray) -> bool:
         """By the views at the start, since the other camera may have noticed the swap first."""
-        known = {i: t.reference for i, t in self._tampers.items() if t.reference is not None}
-        known |= self._first_views
+        known = self._references() | self._first_views
         images = [grey if index == camera else None for index in known]
         return bool(swapped_feeds(list(known.values()), images))
 

@@ -68,7 +68,7 @@ class Parts:
 
     @property
     def joins(self) -> bool:
-        return self.config.panorama.join and len(self.cameras) > 1
+        return self.config.panorama.join and len(self.config.cameras) > 1
 
     def reconfigure(self, config: Config) -> None:
         """Take the `HOT` settings."""
@@ -85,7 +85,7 @@ class Parts:
     def _pipeline(self) -> Pipeline:
         config, store = self.config, self.storage.store
         rules = config.rules.model_copy(update={"armed": self.guard.arming.armed})
-        stitched = config.panorama.network and config.panorama.join and len(config.cameras) > 1
+        stitched = config.panorama.network and self.joins
         return Pipeline(
             Setup(config.detector, rules, self.areas.all, config.keyframes),
             self.networks,

@@ -1,5 +1,6 @@
 """Something that the owner should hear about."""
 
+import secrets
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,6 +8,10 @@ from edge_agent.domain.time import SECOND, Micros, utc_text
 
 Rule = Literal["weapon", "intrusion", "loitering", "activity", "health"]
 URGENCY: dict[str, int] = {"weapon": 4, "intrusion": 3, "activity": 2, "loitering": 2, "health": 1}
+
+
+def new_alert_id() -> str:
+    return secrets.token_hex(6)
 
 
 @dataclass(frozen=True, slots=True)

@@ -34,8 +34,9 @@ class Networks:
         }
         if unknown := [name for name in settings.classes if name.lower() not in known]:
             raise InputError(f"detector.classes: the model has no class {unknown[0]!r}")
-        verify = settings.verify and shipped("verifier").is_dir()
-        verifier = Verifier(Model(shipped("verifier"), "verifier", threads)) if verify else None
+        verifier = (
+            Verifier(Model(shipped("verifier"), "verifier", threads)) if settings.verify else None
+        )
         self.weapons = WeaponFinder(close, verifier)
         self.activity = ActivityModel(activity) if activity else None
         self.activities = self.activity.classes if self.activity else ()

@@ -1,7 +1,6 @@
 """A replay from start to finish."""
 
 import json
-import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +10,7 @@ import numpy as np
 
 from edge_agent import __version__
 from edge_agent.config import Config
+from edge_agent.domain.alert import new_alert_id
 from edge_agent.domain.time import SECOND, elapsed_text, utc_now
 from edge_agent.domain.tube import PERSON, Tube
 from edge_agent.keyframes.sheet import contact_sheet
@@ -72,9 +72,7 @@ def replay(
 
 def _dated(raised: AlertRaised, began: int) -> AlertRaised:
     position = raised.alert.time
-    alert = replace(
-        raised.alert, id=secrets.token_hex(6), time=began + position, source_time=position
-    )
+    alert = replace(raised.alert, id=new_alert_id(), time=began + position, source_time=position)
     return replace(raised, alert=alert)
 
 

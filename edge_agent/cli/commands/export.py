@@ -15,6 +15,7 @@ def command(
 ) -> None:
     """Write an alert's or a period's original clips to a zip, with checksums and times."""
     from edge_agent.cli.asking import Local
+    from edge_agent.cli.output import refuse_existing
     from edge_agent.domain.errors import InputError
     from edge_agent.media.files import replacing
     from edge_agent.service.queries import stored_alert
@@ -25,8 +26,7 @@ def command(
 
     if bool(alert) == bool(since) or (alert and until):
         raise InputError("give either an alert's id, or --since and perhaps --until")
-    if out.exists():
-        raise InputError(f"{out}: already exists; choose another --out")
+    refuse_existing(out)
     device = Local(config)
     period = parsed(Period, device.period(since, until or "now"))
     with Store(device.config.data_dir) as store:

@@ -27,10 +27,10 @@ def command(
     import time
 
     from edge_agent.cli.asking import Local, show
+    from edge_agent.cli.output import refuse_existing
     from edge_agent.domain.errors import InputError
 
-    if out and out.exists():
-        raise InputError(f"{out}: already exists; choose another --out")
+    refuse_existing(out)
     device = Local(config)
     wanted = options.given(label=label, rule=rule, zone=zone, direction=direction, colour=colour)
     wanted |= options.given(activity=activity, density=density, seconds=seconds)
