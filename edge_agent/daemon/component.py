@@ -1,14 +1,16 @@
 """What the daemon is made of."""
 
+import asyncio
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from typing import Generic, NamedTuple, TypeVar
+from contextlib import contextmanager, suppress
+from typing import Generic, NamedTuple, TypeVar, TypeVarTuple
 
 from edge_agent.config import Config
 from edge_agent.domain.time import Micros
 from edge_agent.service.device import Json
 
 T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
 
 
 class Problem(NamedTuple):
@@ -76,3 +78,14 @@ class Signal(Generic[T]):
     def emit(self, news: T) -> None:
         for listener in self._listeners:
             listener(news)
+
+
+def on_loop(function: Callable[[*Arguments], object]) -> Callable[[*Arguments], None]:
+    """For another thread to call. A thread may outlast the daemon, and is then not heard."""
+    loop = asyncio.get_running_loop()
+
+    def call(*arguments: *Arguments) -> None:
+        with suppress(RuntimeError):  # the loop is closed
+            loop.call_soon_threadsafe(function, *arguments)
+
+    return call

@@ -90,13 +90,16 @@ def test_a_snapshot_that_the_broker_refuses_is_not_recorded_as_sent(device, need
 
 def test_video_that_a_stop_abandons_raises_a_health_alert(device, painted, monkeypatch, caplog):
     stuck, recovered = threading.Event(), threading.Event()
-
+    monkeypatch.setattr(threading, "excepthook", (crashes := []).append)
     with device() as daemon, monkeypatch.context() as patch:
         patch.setattr("os.fdatasync", lambda _: stuck.set() or recovered.wait())
         painted.play(walk(0.5, 30))
         wait_for(stuck.is_set)
         daemon.stop(speed=3)
+        wait_for(daemon._loop.is_closed)
         recovered.set()
+    wait_for(lambda: "clips 0" not in [thread.name for thread in threading.enumerate()])
+    assert not crashes
     assert "video could not be saved" in caplog.text
     with device() as daemon:
         assert wait_for(lambda: daemon.health("video lost"))

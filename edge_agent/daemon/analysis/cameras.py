@@ -1,10 +1,8 @@
 """The cameras, each on its own thread."""
 
-import asyncio
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -17,7 +15,7 @@ from edge_agent.daemon.analysis.areas import AreaKeeper
 from edge_agent.daemon.analysis.handle import PipelineHandle
 from edge_agent.daemon.analysis.jolts import JoltWatch
 from edge_agent.daemon.analysis.stream_pair import StreamPair
-from edge_agent.daemon.component import Component, Problem
+from edge_agent.daemon.component import Component, Problem, on_loop
 from edge_agent.daemon.memory import map_large_pictures
 from edge_agent.domain.clock import Clock
 from edge_agent.domain.events import AlertRaised
@@ -39,7 +37,7 @@ class Cameras(Component):
         pipeline: PipelineHandle,
         clock: Clock,
     ) -> None:
-        loop, sizes = asyncio.get_running_loop(), dict[int, Size]()
+        see, sizes = on_loop(areas.see), dict[int, Size]()
 
         def offer(frame: Frame) -> None:
             camera, size = frame.camera, frame.picture.size
@@ -48,8 +46,7 @@ class Cameras(Component):
             # Areas are placed on the source's picture, never on a main stream that stands in.
             if sizes.get(camera) != size and self.all[camera].latest:
                 sizes[camera] = size
-                with suppress(RuntimeError):  # the daemon has stopped
-                    loop.call_soon_threadsafe(areas.see, camera, size)
+                see(camera, size)
             if self.all[camera].is_live:
                 jolts[camera].check(frame)
             pipeline.offer(frame)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from edge_agent.daemon.analysis.handle import PipelineHandle
-from edge_agent.daemon.component import Component, Problem
+from edge_agent.daemon.component import Component, Problem, on_loop
 from edge_agent.domain.clock import Clock
 from edge_agent.domain.events import AlertRaised, Record
 from edge_agent.domain.time import SECOND, Micros
@@ -116,7 +116,6 @@ class Runner(Component):
 
     def _on_loop(self, take: Callable[[T], object]) -> Callable[[T], object]:
         """For the pipeline's thread to call. A failure there is as fatal as one of its own."""
-        loop = asyncio.get_running_loop()
 
         def guarded(given: T) -> None:
             try:
@@ -124,7 +123,7 @@ class Runner(Component):
             except Exception as error:
                 self._failure = error
 
-        return lambda given: loop.call_soon_threadsafe(guarded, given)
+        return on_loop(guarded)
 
     async def _finished(self) -> None:
         while self._stepper.is_alive() or self._looker.is_alive():

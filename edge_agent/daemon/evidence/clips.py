@@ -10,7 +10,7 @@ from edge_agent.capture.recorder import Recorder
 from edge_agent.config import Config
 from edge_agent.daemon.analysis.jolts import JoltWatch
 from edge_agent.daemon.clock import SteadyClock
-from edge_agent.daemon.component import Component, Problem
+from edge_agent.daemon.component import Component, Problem, on_loop
 from edge_agent.daemon.data_folder import DataFolder
 from edge_agent.daemon.evidence.clip_writer import ClipWriter, Progress
 from edge_agent.daemon.evidence.writer import EvidenceWriter
@@ -44,13 +44,12 @@ class Clips(Component):
         clock: SteadyClock,
     ) -> None:
         self._folder, self._writer, self._worker, self._clock = folder, writer, worker, clock
-        loop = asyncio.get_running_loop()
         self._writers = [
             ClipWriter(
                 *(camera, folder.path, clock),
                 masks=jolts[camera].masks,
                 label=partial(self._label, camera),
-                report=lambda progress: loop.call_soon_threadsafe(self._note, progress),
+                report=on_loop(self._note),
             )
             for camera in range(len(config.cameras))
         ]
