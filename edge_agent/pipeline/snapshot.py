@@ -93,6 +93,10 @@ class SceneSnapshot:
             for camera, frame in enumerate(self.frames)
         ]
 
+    def own_views(self) -> list[Frame | None]:
+        """The recent frames that a camera's aim may be judged by."""
+        return [frame if frame and not frame.unpaired else None for frame in self.recent_frames()]
+
 
 def _is_real(motion: Motion, size: Size) -> bool:
     least = _SMALLEST_MOTION * size[0] * size[1]

@@ -13,6 +13,7 @@ from edge_agent.daemon.alerting.entry_delay import DelayedAlerts
 from edge_agent.daemon.analysis.tamper_monitor import ReferenceViews
 from edge_agent.domain.errors import InputError
 from edge_agent.media.images import decode_image
+from edge_agent.media.privacy import WHOLE
 from edge_agent.store.export import Export
 from edge_agent.store.filters import TubeFilter
 from edge_agent.store.portraits import portrait
@@ -245,3 +246,13 @@ def test_erase_reaches_the_reference_view_and_the_broker(device, painted, mqtt, 
         with Listener(broker.port) as late:
             assert decode_image(wait_for(lambda: late.payloads("camera/0"))[0]).min() > 50
             assert not late.payloads("snapshot") and not late.payloads(f"snapshot/{alert}")
+
+
+def test_a_camera_that_is_withheld_for_two_reasons_stores_no_reference_view(device):
+    with device() as daemon:
+        wait_for(lambda: has_views(daemon))
+        for reason in ("jolted", "unpaired"):
+            daemon.app.areas.privacy.cover(reason, 0, [WHOLE])
+        daemon.ask("erase", since="2000-01-01T00:00:00Z", until="2100-01-01T00:00:00Z")
+        wait(daemon, 8)
+        assert has_views(daemon, 0)

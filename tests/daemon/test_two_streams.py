@@ -8,6 +8,7 @@ import cv2
 import pytest
 
 from edge_agent.capture.matching import Matcher
+from edge_agent.domain.errors import InputError
 from edge_agent.domain.geometry import size_of
 from edge_agent.domain.time import SECOND
 from edge_agent.media.images import decode_image
@@ -177,6 +178,18 @@ def test_a_cropped_main_stream_is_never_kept_whichever_stream_comes_first(
         assert not main(daemon)["recorded"]
         assert not daemon.health("camera 0 turned")
     assert leaks(stored(tmp_path / "data")) == []
+
+
+def test_a_main_stream_of_unknown_view_is_never_calibrated_on(device, painted, monkeypatch):
+    monkeypatch.setattr("edge_agent.capture.connection._FIRST_PICTURE_WITHIN", 6 * SECOND)
+    monkeypatch.setattr("edge_agent.daemon.analysis.stream_pair._SOURCE_STARTS_WITHIN", 2 * SECOND)
+    painted.silent = {"source"}
+    first, second = (f'main_stream = "{PAINTED}main/{camera}"\n' for camera in range(2))
+    more = f'{first}[[cameras]]\nsource = "{PAINTED}1"\n{second}{ALWAYS}'
+    with device(more, sources=[f"{PAINTED}0"]) as daemon:
+        wait_for(lambda: all(daemon.app.pipeline.scene.recent_frames()))
+        with pytest.raises(InputError, match="must be online"):
+            daemon.ask("calibrate")
 
 
 def test_a_ribbon_camera_checks_weapons_in_the_stream_that_it_encodes(

@@ -112,7 +112,7 @@ class Calibrator(Component):
         return [camera.connections for camera in self._cameras]
 
     def _every_frame(self) -> list[Frame]:
-        frames = [frame for frame in self._pipeline.scene.recent_frames() if frame]
+        frames = [frame for frame in self._pipeline.scene.own_views() if frame]
         return frames if len(frames) == len(self._cameras) else []
 
     def _fits(self, frames: list[Frame]) -> bool | None:

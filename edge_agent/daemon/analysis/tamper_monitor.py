@@ -86,8 +86,8 @@ class TamperMonitor(Component):
             await self._clock.sleep(_PERIOD)
             for camera in self._tampers:
                 scene = self._pipeline.scene
-                frame = scene.recent_frames()[camera]
-                if frame and not frame.unpaired and scene.areas == self._areas.in_force:
+                frame = scene.own_views()[camera]
+                if frame and scene.areas == self._areas.in_force:
                     await self._check(frame)
 
     async def erase(self, start: Micros, end: Micros) -> None:
@@ -196,7 +196,7 @@ class TamperMonitor(Component):
 
     def _remember(self, frame: Frame, grey: np.ndarray) -> None:
         camera = frame.camera
-        if self._areas.privacy.missed(camera, frame.time) != [WHOLE]:  # or it was just erased
+        if WHOLE not in self._areas.privacy.missed(camera, frame.time):  # erased, or withheld
             self._tampers[camera].reference, self._refreshed[camera] = grey, self._clock.now()
             self._outdated.discard(camera)
             jpeg, now = encode_jpeg(grey, 90), self._clock.utc()
