@@ -19,9 +19,11 @@ def save(state: Mapping[str, object], path: Path) -> None:
 class Run:
     """A folder with `state.pt` to resume from, `weights.pt` to ship and `curve.csv`."""
 
-    def __init__(self, folder: Path, parts: Mapping[str, Any], device: torch.device) -> None:
+    def __init__(
+        self, folder: Path, parts: Mapping[str, Any], device: torch.device, workers: int = 1
+    ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self._folder, self._parts = folder, parts
+        self._folder, self._parts, self._workers = folder, parts, workers
         self.step, self._seconds = 0, 0.0
         if (folder / "state.pt").exists():
             state = torch.load(folder / "state.pt", device)
@@ -32,8 +34,8 @@ class Run:
 
     @property
     def seconds(self) -> float:
-        """Of CPU time, over every sitting."""
-        return self._seconds + time.process_time() - self._began
+        """Of CPU time, over every sitting. Each worker is taken to have used as much as this."""
+        return self._seconds + (time.process_time() - self._began) * self._workers
 
     def save(self, step: int, weights: Mapping[str, torch.Tensor]) -> None:
         states = {name: part.state_dict() for name, part in self._parts.items()}

@@ -55,6 +55,11 @@ def _yolo_boxes(text: bytes, classes: Mapping[int, str], image: np.ndarray) -> l
     return boxes
 
 
+def _voc_boxes(text: bytes, name: str) -> list[Label]:
+    boxes = ElementTree.fromstring(text).iter("bndbox")
+    return [label(name, [float(side.text or 0) for side in box]) for box in boxes]
+
+
 def read_packed(name: str, folders: Folders) -> Iterator[Record]:
     with zipfile.ZipFile(folders.data / "detection" / f"{name}.zip") as archive:
         for row in map(json.loads, archive.read("labels.jsonl").splitlines()):
@@ -241,8 +246,29 @@ def read_held_guns(folders: Folders) -> Iterator[Record]:
 def read_rifles(folders: Folders) -> Iterator[Record]:
     clone = Clone(folders.clones, "sofwerx/tensorflow-gun-detection", "d6c85cca0e6a")
     for path in clone.files(r"data/images/processed/train/.*\.jpg"):
-        tree = ElementTree.fromstring(clone.read(path.replace(".jpg", ".xml")))
-        boxes = [label("gun", [float(s.text or 0) for s in box]) for box in tree.iter("bndbox")]
+        boxes = _voc_boxes(clone.read(path.replace(".jpg", ".xml")), "gun")
+        yield Record(path, path, decoded(clone.read(path)), boxes)
+
+
+def read_pedestrians(folders: Folders) -> Iterator[Record]:
+    """Penn-Fudan, whose masks number the people. A lone one's serves as a silhouette."""
+    clone = Clone(folders.clones, "gmguarino/PennFudan", "4d34ade81762")
+    for path in clone.files(r"data/PennFudanPed/PNGImages/.*\.png"):
+        masks = path.replace("PNGImages", "PedMasks").replace(".png", "_mask.png")
+        numbers = decoded(clone.read(masks), cv2.IMREAD_GRAYSCALE)
+        people = [(numbers == n).astype(np.uint8) * 255 for n in np.unique(numbers)[1:]]
+        boxes = [
+            label("person", [x, y, x + width, y + height])
+            for x, y, width, height in map(cv2.boundingRect, people)
+        ]
+        mask = people[0] if len(people) == 1 else None
+        yield Record(path, path, decoded(clone.read(path)), boxes, mask=mask)
+
+
+def read_raccoons(folders: Folders) -> Iterator[Record]:
+    clone = Clone(folders.clones, "daiyinger/raccoon_dataset", "95ca6673fbbb")
+    for path in clone.files(r"images/raccoon-\d+\.jpg"):
+        boxes = _voc_boxes(clone.read(f"annotations/{PurePosixPath(path).stem}.xml"), "animal")
         yield Record(path, path, decoded(clone.read(path)), boxes)
 
 

@@ -153,6 +153,28 @@ SOURCES: dict[str, Source] = {
         hands=True,
     ),
     "calm-cctv": Source(_calm_cctv, _UNARMED, _EVERYTHING, hands=True),
+    "web-cctv": Source(
+        partial(
+            readers.read_unboxed,
+            ("Mouso00/Human-Detection-Dataset-", "56be9d6ec70f"),
+            r"human detection dataset/(1/\d+)\.png",
+        ),
+        "",
+        _EVERYTHING,
+        longest=448,
+    ),
+    "empty-places": Source(
+        partial(
+            readers.read_unboxed,
+            ("Mouso00/Human-Detection-Dataset-", "56be9d6ec70f"),
+            r"human detection dataset/(0/\d+)\.png",
+        ),
+        _UNARMED,
+        _EVERYTHING,
+        longest=448,
+    ),
+    "penn-fudan": Source(readers.read_pedestrians, _UNARMED, _EVERYTHING),
+    "raccoons": Source(readers.read_raccoons, f"{_UNARMED} {_INDOORS}", longest=320),
     "shoppers": Source(
         partial(
             readers.read_videos,

@@ -14,7 +14,7 @@ def _noise() -> np.ndarray:
 def degrade(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Change colour and exposure, then perhaps add rain, blur, add noise and compress."""
     image = _expose(_recolour(image, rng), rng)
-    if rng.random() < 0.08:
+    if rng.random() < (0.25 if cv2.mean(image)[1] < 50 else 0.07):  # a lamp lights it at night
         image = rained_on(image, rng)
     height, width = image.shape[:2]
     blur = rng.random()

@@ -25,10 +25,10 @@ from tools.detector.photos import (
 SIDE = 224
 CELL = STRIDES[0]
 _SUBJECTS = {
-    "person": 0.40,
-    "hand": 0.15,
-    "gun": 0.08,
-    "knife": 0.05,
+    "person": 0.43,
+    "hand": 0.14,
+    "gun": 0.07,
+    "knife": 0.04,
     "vehicle": 0.10,
     "animal": 0.09,
     "pasted animal": 0.03,
@@ -42,7 +42,17 @@ _LENGTHS = {HAND: (19, 42), GUN: (20, 90), KNIFE: (20, 90), HARMLESS: (20, 90)}
 """Of a subject in the input. Other kinds range from `_SHORTEST` to the tile's height."""
 _SHORTEST = 28
 _SMALLEST_BOX = {PERSON: 16, GUN: 11, KNIFE: 11, VEHICLE: 14, ANIMAL: 16, HAND: 16}
-_SOURCE_WEIGHTS = {"coco": 1.6, "monash-guns": 1.3, "stanford40": 0.7, "cats-and-dogs": 0.6}
+_SOURCE_WEIGHTS = {
+    "web-cctv": 2.5,
+    "calm-cctv": 2,
+    "falls": 2,
+    "penn-fudan": 2,
+    "coco": 1.6,
+    "indoor-poses": 1.5,
+    "monash-guns": 1.3,
+    "stanford40": 0.7,
+    "cats-and-dogs": 0.6,
+}
 _WEAPON_SOURCE_WEIGHT = 0.4
 """For people and hands in photographs of weapons, which are mostly posed close-ups."""
 
@@ -186,7 +196,7 @@ def _place(
     """A random affine map that shows the subject somewhere in a tile."""
     photo, box, scale = subject
     angle = rng.normal(0, rng.choice([0, 4, 15], p=[0.45, 0.4, 0.15]))
-    if rng.random() < 0.025:  # as a camera on the ceiling sees things
+    if rng.random() < 0.04:  # as a camera on the ceiling sees things
         angle += rng.choice([90, 180, 270])
     aspect = log_uniform(rng, 0.62, 1.35) ** 0.5  # recorders squeeze, and high cameras foreshorten
     stretch = np.diag([aspect * rng.choice([-1, 1]), 1 / aspect])

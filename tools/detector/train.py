@@ -3,6 +3,7 @@
 The learning rate stays level until the last `--cooldown` steps, so a run can be lengthened.
 """
 
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -21,11 +22,13 @@ from tools.detector.validation import precisions
 from tools.paths import DATASET, RUNS
 from tools.tflite import run_torch
 from tools.training import Run
+from tools.workers import add_up_gradients, run_workers
 
-_BATCH = 16
+_BATCH, _BATCHES_A_STEP = 16, 4
+"""Small batches stay in a CPU's cache, and several to a step spread the optimiser's cost."""
 _MOST_BOXES = 20
-_WARM_UP = 200
-_SAVE_EVERY, _VALIDATE_EVERY = 200, 2000
+_WARM_UP = 100
+_SAVE_EVERY, _VALIDATE_EVERY = 100, 1000
 _VALIDATION_MOSAICS = 800
 _LONGEST_SIDE = 640
 """The photographs are all held in memory."""
@@ -73,65 +76,109 @@ def _beginning(start: Path | None, width: float) -> TinyYolo:
     return detector
 
 
+class _Halving(nn.Module):
+    """`MaxPool2d(2)`, in a form that the compiler vectorises."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        blocks = x.permute(0, 2, 3, 1).unflatten(2, (-1, 2)).unflatten(1, (-1, 2))
+        return blocks.amax((2, 4)).permute(0, 3, 1, 2)
+
+
+def _speed_up_pooling(detector: TinyYolo) -> None:
+    """Compiled as it is, pooling takes a quarter of a step on a CPU."""
+    for stage in detector.stages:
+        stage.set_submodule("0", _Halving())
+    detector.pool.forward = torch.compiler.disable(detector.pool.forward)  # type: ignore[method-assign]
+
+
+class Learner:
+    """A detector, its running average and its optimisers."""
+
+    def __init__(self, detector: TinyYolo, compiled: bool) -> None:
+        self._detector = detector
+        self.average = AveragedModel(
+            detector, multi_avg_fn=get_ema_multi_avg_fn(0.99), use_buffers=True
+        )
+        self._hidden = {
+            p: _as_matrix(p) for p in detector.parameters() if p.ndim == 4 and min(p.shape[:2]) > 8
+        }
+        muon = torch.optim.Muon(
+            self._hidden.values(), weight_decay=0.05, adjust_lr_fn="match_rms_adamw"
+        )
+        adam = adamw([p for p in detector.parameters() if p not in self._hidden])
+        self._optimisers = muon, adam
+        self.parts = {"detector": detector, "average": self.average, "muon": muon, "adam": adam}
+        _speed_up_pooling(detector)
+        self._forward = torch.compile(detector, disable=not compiled)
+        self._criterion = torch.compile(detection_loss, disable=not compiled)
+
+    def learn(self, batches: Iterator[tuple[Tensor, Truth]], rate: float) -> float:
+        """Take a step on these batches and the other workers'. Gives the mean loss of these."""
+        self._detector.zero_grad()
+        losses = []
+        for images, truth in batches:
+            with torch.autocast(images.device.type, torch.bfloat16):
+                outputs = self._forward(images)
+            classification, boxes = self._criterion(outputs, truth)
+            ((classification + boxes) / _BATCHES_A_STEP).backward()
+            losses.append(classification.item() + boxes.item())
+        add_up_gradients(self._detector)
+        nn.utils.clip_grad_norm_(self._detector.parameters(), 10, foreach=True)
+        for kernel, matrix in self._hidden.items():
+            matrix.grad = None if kernel.grad is None else _as_matrix(kernel.grad)
+        for optimiser in self._optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = rate
+            optimiser.step()
+        self.average.update_parameters(self._detector)
+        return float(np.mean(losses))
+
+
 def main(
     data: Path = DATASET,
     run: Path = RUNS / "detector",
     start: Path | None = typer.Option(None, help="Weights to begin a new run from."),
-    steps: int = 40_000,
+    steps: int = 20_000,
     cooldown: int = 12_000,
-    rate: float = 2e-3,
+    rate: float = 2.5e-3,
     width: float = 0.5,
     seed: int = typer.Option(0, help="Give a run that goes on from another a new one."),
     frozen_stem: bool = typer.Option(False, help="A sixth faster, once the stem has settled."),
-    threads: int = 2,
+    workers: int = typer.Option(2, min=1, max=_BATCHES_A_STEP, help="Processes, of a core each."),
     compiled: bool = typer.Option(True, help="Faster steps; needs a C++ compiler."),
 ) -> None:
     """Train into RUN; RUN/weights.pt always holds the averaged weights so far."""
-    torch.manual_seed(seed)
-    torch.set_num_threads(threads)
+    torch.set_num_threads(1)
     cv2.setNumThreads(0)
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     held_out, rng = Mosaics(list(read_photos(data, "validation"))), np.random.default_rng(0)
     checks = [held_out.draw(rng) for _ in range(_VALIDATION_MOSAICS)]
     del held_out
     mosaics = Mosaics([photo.shrunk(_LONGEST_SIDE) for photo in read_photos(data, "train")])
-    detector = _beginning(start, width).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    average = AveragedModel(detector, multi_avg_fn=get_ema_multi_avg_fn(0.99), use_buffers=True)
-    hidden = {
-        p: _as_matrix(p) for p in detector.parameters() if p.ndim == 4 and min(p.shape[:2]) > 8
-    }
-    muon = torch.optim.Muon(hidden.values(), weight_decay=0.05, adjust_lr_fn="match_rms_adamw")
-    adam = adamw([p for p in detector.parameters() if p not in hidden])
-    job = Run(run, {"detector": detector, "average": average, "muon": muon, "adam": adam}, device)
-    if frozen_stem:
-        detector.stem.eval().requires_grad_(False)
-    forward = torch.compile(detector, disable=not compiled)
-    criterion = torch.compile(detection_loss, disable=not compiled)
-    losses = []
-    for step in range(job.step + 1, steps + 1):
-        for group in muon.param_groups + adam.param_groups:
-            group["lr"] = rate * min(1, step / _WARM_UP, (steps + 1 - step) / cooldown)
-        rng = np.random.default_rng([seed, step])
-        images, truth = collate([mosaics.draw(rng) for _ in range(_BATCH)], device)
-        with torch.autocast(device.type, torch.bfloat16):
-            outputs = forward(images)
-        classification, boxes = criterion(outputs, truth)
-        detector.zero_grad()
-        (classification + boxes).backward()
-        nn.utils.clip_grad_norm_(detector.parameters(), 10, foreach=True)
-        for kernel, matrix in hidden.items():
-            matrix.grad = None if kernel.grad is None else _as_matrix(kernel.grad)
-        muon.step()
-        adam.step()
-        if step % 4 == 0:
-            average.update_parameters(detector)
-        losses.append(classification.item() + boxes.item())
-        if step % _SAVE_EVERY == 0 or step == steps:
-            job.save(step, named_weights(average.module))
-        if step % _VALIDATE_EVERY == 0 or step == steps:
-            scores = precisions(partial(run_torch, load_detector(run / "weights.pt")), checks)
-            job.record(step, {"loss": float(np.mean(losses)), **scores})
-            losses = []
+
+    def train(worker: int) -> None:
+        torch.manual_seed(seed)
+        device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        detector = _beginning(start, width).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        if frozen_stem:
+            detector.stem.eval().requires_grad_(False)
+        learner, losses = Learner(detector, compiled), []
+        job = Run(run, learner.parts, device, workers)
+        for step in range(job.step + 1, steps + 1):
+            seeds = ([seed, step, batch] for batch in range(worker, _BATCHES_A_STEP, workers))
+            batches = (
+                collate([mosaics.draw(rng) for _ in range(_BATCH)], device)
+                for rng in map(np.random.default_rng, seeds)
+            )
+            share = min(1, step / _WARM_UP, (steps + 1 - step) / cooldown)
+            losses.append(learner.learn(batches, rate * share))
+            if worker == 0 and (step % _SAVE_EVERY == 0 or step == steps):
+                job.save(step, named_weights(learner.average.module))
+            if worker == 0 and (step % _VALIDATE_EVERY == 0 or step == steps):
+                scores = precisions(partial(run_torch, load_detector(run / "weights.pt")), checks)
+                job.record(step, {"loss": float(np.mean(losses)), **scores})
+                losses = []
+
+    run_workers(train, workers)
 
 
 if __name__ == "__main__":
