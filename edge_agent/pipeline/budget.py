@@ -1,11 +1,14 @@
-"""How much network work may start now."""
+"""How much network work may start now, and for which camera."""
 
 from collections import deque
 
+from edge_agent.domain.frame import Frame
 from edge_agent.domain.time import SECOND, Micros
 
 WINDOW = 2 * SECOND
 _BURST_SECONDS = 0.3
+_TURN_KEPT = 6 * SECOND // 5
+"""For a camera that sends no frame. The slowest that is still in time sends one a second."""
 
 
 class Budget:
@@ -22,7 +25,7 @@ class Budget:
         self._time = max(time, self._time) if self._spent else time
         while self._spent and self._spent[0][0] < self._time - WINDOW:
             self._spent.popleft()
-        return min(self.room, self.rate * _BURST_SECONDS - self._debt)
+        return min(self.room, self.burst - self._debt)
 
     def allows(self, time: Micros, gmac: float) -> bool:
         """A look larger than a burst may start once the earlier ones are paid off.
@@ -47,6 +50,29 @@ class Budget:
                 return
 
     @property
+    def burst(self) -> float:
+        """The most that is ever available at once."""
+        return self.rate * _BURST_SECONDS
+
+    @property
     def room(self) -> float:
         """What is left of the window, bursts aside."""
         return self.rate * WINDOW / SECOND - sum(gmac for _, gmac in self._spent)
+
+
+class Turns:
+    """Cameras that wait for the budget get it in order, whichever's frame comes first."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[int, Micros] = {}
+        """In order, with the time of each one's latest frame."""
+
+    def allow(self, frame: Frame) -> bool:
+        live = (camera for camera, time in self._waiting.items() if frame.time - time < _TURN_KEPT)
+        return next(live, frame.camera) == frame.camera
+
+    def note(self, frame: Frame, *, waiting: bool) -> None:
+        if waiting:
+            self._waiting[frame.camera] = frame.time
+        else:
+            self._waiting.pop(frame.camera, None)

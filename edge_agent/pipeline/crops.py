@@ -33,6 +33,11 @@ def whole(size: Size, longest: int) -> Crop:
     return Crop(Box(0, 0, *size), min(_MOST_ENLARGED, longest / max(size)))
 
 
+def in_view(crop: Crop, size: Size) -> bool:
+    shown = crop.region.clipped(size)
+    return min(shown.width, shown.height) >= 4
+
+
 def _pixels(crop: Crop) -> float:
     return crop.region.area * crop.scale**2
 
@@ -42,8 +47,6 @@ def merged(crops: Iterable[Crop], size: Size) -> list[Crop]:
     done: list[Crop] = []
     for region, scale in crops:
         crop = Crop(region.clipped(size), scale)
-        if min(crop.region.width, crop.region.height) < 4:
-            continue
         for other in done[::-1]:
             if crop.region.shared_area(other.region) and 0.65 < crop.scale / other.scale < 1.55:
                 scale = math.sqrt(crop.scale * other.scale)

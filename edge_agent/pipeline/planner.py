@@ -5,7 +5,7 @@ from collections import defaultdict
 from edge_agent.domain.pace import Pace
 from edge_agent.domain.time import SECOND
 from edge_agent.perception.networks import Networks
-from edge_agent.pipeline.budget import Budget
+from edge_agent.pipeline.budget import Budget, Turns
 from edge_agent.pipeline.follower import Follower
 from edge_agent.pipeline.looks import (
     ActivityCheck,
@@ -30,6 +30,7 @@ class Planner:
     def __init__(self, networks: Networks, rule_engine: RuleEngine, rate: float) -> None:
         self._networks, self._rule_engine = networks, rule_engine
         self._all, self._close, self._activity = Budget(rate), Budget(rate), Budget(rate)
+        self._turns = Turns()
         self._searches: dict[int, Searches] = {}
         self._activity_paces: dict[int, Pace] = defaultdict(lambda: Pace(SECOND // 2))
         self._running: set[tuple[type, int]] = set()
@@ -45,19 +46,20 @@ class Planner:
             searches = Searches(self._networks, frame.picture.size)
             self._searches[frame.camera] = searches
         searches.survey_owed |= situation.motion.scene_changed
+        running = (Search, frame.camera) in self._running
+        due, close = [] if running else searches.due(situation), self._close_look(situation)
         looks: list[Look] = []
-        wanted = self._close_look(situation)
-        if wanted and not self._all.allows(frame.time, wanted[1].gmac):
-            return []  # save up for it, or searches would always use the budget first
-        if (Search, frame.camera) not in self._running:  # the next frame may be a second away
-            self._start(searches.next(situation, self._all), looks)
-        self._start(self._activity_check(situation), looks)
-        if wanted and (not looks or wanted[1].gmac <= self._all.room):
-            follower, look = wanted
-            self._close.spend(frame.time, look.gmac)
-            if isinstance(look, WeaponCheck):
-                follower.hands.started(frame.time, verifying=look.verify)
-            self._start(look, looks)
+        # It saves up for a close look, or searches would always use the budget first.
+        if self._turns.allow(frame) and (not close or self._all.allows(frame.time, close[1].gmac)):
+            self._start(searches.next(due, situation, self._all), looks)
+            self._start(self._activity_check(situation), looks)
+            if close and (not looks or close[1].gmac <= self._all.room):
+                follower, look = close
+                self._close.spend(frame.time, look.gmac)
+                if isinstance(look, WeaponCheck):
+                    follower.hands.started(frame.time, verifying=look.verify)
+                self._start(look, looks)
+        self._turns.note(frame, waiting=bool(due or close) and not looks)
         return looks
 
     def finished(self, result: LookResult) -> None:

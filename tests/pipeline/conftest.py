@@ -20,14 +20,18 @@ class Watching:
         self.events, self.seconds, self.driver = [], 0.0, None
 
     def play(self, script, seconds, rate=RATE):
-        config = self.config
+        """A list of scripts has one for each camera."""
+        config, scripts = self.config, script if isinstance(script, list) else [script]
         if self.driver is None:
             live = LiveNetworks(self.networks, config.detector.gmac_per_second, stitching=False)
-            layout = side_by_side([size_of(script(0))])
+            layout = side_by_side([size_of(one(0)) for one in scripts])
             self.driver = Driver(assemble(config, live, layout), live)
         for frame in range(round(seconds * rate)):
-            picture = ArrayPicture(script(frame / rate))
-            self.events += self.driver.feed(Frame(0, micros(self.seconds + frame / rate), picture))
+            time = micros(self.seconds + frame / rate)
+            for camera, one in enumerate(scripts):
+                self.events += self.driver.feed(
+                    Frame(camera, time, ArrayPicture(one(frame / rate)))
+                )
         self.seconds += seconds
         return self
 
