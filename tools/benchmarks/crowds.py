@@ -1,4 +1,4 @@
-"""Made-up crowds with exact truth, for tuning the tracker without touching the test clips.
+"""Made-up crowds with exact truth.
 
 People cut from photographs cross, meet, stop and turn in a square with a signpost.
 """
@@ -8,15 +8,14 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import typer
 
-from edge_agent.domain.geometry import Box
+from edge_agent.domain.geometry import Box, Size
 from edge_agent.media.decoding import VideoFile
 from edge_agent.media.encoding import video_writer
 from edge_agent.replay import mot
 from tools.detector.crowding import KEPT_FOR_TUNING, SOURCE, cut_out_person, draw_sprite, dulled
 from tools.detector.photos import read_photos
-from tools.paths import DATA, RUNS
+from tools.paths import DATA
 
 SIZE = (768, 576)
 _SECONDS, _WALKERS = 40, 14
@@ -79,16 +78,14 @@ def make(folder: Path, seed: int, rate: int, sprites: list[np.ndarray], ground: 
     mot.write_rows(folder / "gt.txt", rows)
 
 
-def main(out: Path = RUNS / "crowds") -> None:
-    """Write clips that `tools.benchmarks.clips --folder OUT` scores."""
+def write_crowds(out: Path) -> dict[str, tuple[Size, int]]:
+    """A folder for each. Gives their names, with the size and the frame rate of each."""
     photos = islice(read_photos(DATA / "detection", "train", SOURCE), KEPT_FOR_TUNING)
     sprites = [cut_out_person(photo) for photo in photos]
     with VideoFile(DATA / "clips/pets2001-clouds/video.mp4") as file:
         frames = [picture.bgr[110:] for _, picture in islice(file, 0, 600, 40)]
     ground = cv2.resize(np.median(frames, 0).astype(np.uint8), SIZE)
-    for seed, rate in enumerate((7, 7, 10, 15, 7, 10)):
-        make(out / f"crowd-{seed}", seed, rate, sprites, ground)
-
-
-if __name__ == "__main__":
-    typer.run(main)
+    clips = {f"crowd-{seed}": (SIZE, rate) for seed, rate in enumerate((7, 7, 10, 15, 7, 10))}
+    for seed, (name, (_, rate)) in enumerate(clips.items()):
+        make(out / name, seed, rate, sprites, ground)
+    return clips

@@ -13,10 +13,12 @@ _LEAST_IOU = 0.5
 
 
 def read_tracks(path: Path) -> np.ndarray:
+    return parse_tracks(path.read_text())
+
+
+def parse_tracks(text: str) -> np.ndarray:
     """Frame, id, left, top, right, bottom, from a MOTChallenge file's rows that count."""
-    rows = np.array([line.split(",")[:7] for line in path.read_text().split()], float).reshape(
-        -1, 7
-    )
+    rows = np.array([line.split(",")[:7] for line in text.split()], float).reshape(-1, 7)
     rows[:, 4:6] += rows[:, 2:4]
     return rows[rows[:, 6] == 1, :6]
 
