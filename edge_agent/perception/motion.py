@@ -18,6 +18,8 @@ _SMALLEST_BLOB = 10
 """Pixels of the small picture."""
 _MOST_BLOBS = 24
 _SCENE_CHANGE = 0.5
+_FOREGROUND, _SAME_EDGES = 0.1, 0.9
+"""The share of a box that must have changed, and the correlation of edges that have not."""
 _LIGHT_SECONDS = 1.5
 _PARKED_SECONDS = 8.0
 _FLUTTER_SECONDS = 20.0
@@ -35,12 +37,25 @@ class Blob:
 @dataclass(frozen=True, slots=True)
 class Motion:
     grey: np.ndarray
+    scene: np.ndarray
+    """The empty scene, as small and grey."""
     mask: np.ndarray
     """255 where the small picture differs from the empty scene."""
     blobs: list[Blob]
     """Parts of the mask that moved since the last frame, largest first."""
     scene_changed: bool
     """This is the first frame, or nearly everything changed and the empty scene was relearnt."""
+
+    def stands_out(self, area: tuple[slice, slice]) -> bool:
+        """Whether something new is in a part of the small picture. Light moves no edges."""
+        mask = self.mask[area]
+        if cv2.countNonZero(mask) <= _FOREGROUND * mask.size:
+            return False
+        now, before = (
+            np.array(cv2.spatialGradient(image[area].copy()), np.float32).ravel()
+            for image in (self.grey, self.scene)
+        )
+        return bool(now @ before <= _SAME_EDGES * np.linalg.norm(now) * np.linalg.norm(before))
 
 
 def small_size(size: Size) -> Size:
@@ -92,11 +107,11 @@ class MotionDetector:
             blobs = _moving_parts(mask, moving)
         self._learn(grey, step, blobs, held, min(1.0, (time - last) / SECOND))
         found = [Blob(box.scaled(*self._scale), _solid(grey, scene, mask, box)) for box in blobs]
-        return Motion(grey, mask, found, scene_changed=False)
+        return Motion(grey, scene, mask, found, scene_changed=False)
 
     def _restart(self, grey: np.ndarray) -> Motion:
         self._scene = grey.astype(np.float32)
-        return Motion(grey, np.zeros_like(grey), [], scene_changed=True)
+        return Motion(grey, grey, np.zeros_like(grey), [], scene_changed=True)
 
     def _follow_exposure(self, grey: np.ndarray) -> None:
         gain = _median((grey[::6, ::6] + np.float32(8)) / (self._scene[::6, ::6] + 8))

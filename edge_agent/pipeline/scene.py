@@ -124,7 +124,7 @@ class Scene:
                 found.label,
                 found.score,
                 self.calibration.box_to_panorama(camera, found.box),
-                moving=view.foreground_share(motion, found.box) > 0.1,
+                moving=motion.stands_out(view.small(found.box)),
                 cut=found.cut,
                 embedding=embedding,
             )

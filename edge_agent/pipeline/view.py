@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import cv2
-
 from edge_agent.domain.events import BackgroundTaken
 from edge_agent.domain.frame import Frame
 from edge_agent.domain.geometry import Box, Size
@@ -65,10 +63,6 @@ class View:
     def small(self, box: Box) -> tuple[slice, slice]:
         """Where a box is in the small pictures of `Motion`."""
         return box.scaled(*self._shrink).slices
-
-    def foreground_share(self, motion: Motion, box: Box) -> float:
-        area = motion.mask[self.small(box)]
-        return cv2.countNonZero(area) / area.size if area.size else 0.0
 
     def background_to_store(
         self, time: Micros, calibration: str, *, final: bool = False

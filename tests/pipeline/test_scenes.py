@@ -11,7 +11,7 @@ from edge_agent.perception.networks import Networks
 from edge_agent.perception.settings import DetectorSettings
 from edge_agent.pipeline.commands import SetCalibration
 from edge_agent.store.records import size_of_record
-from tools.rig.scenes import person, room, walk
+from tools.rig.scenes import painted_networks, person, room, walk
 
 ARMED = {"armed": True}
 
@@ -34,6 +34,18 @@ def test_the_infrared_filter_raises_nothing_and_someone_two_seconds_later_is_cau
     watched.play(lambda t: grey(walk(0)(t)), 5).finish()
     assert watched.alerts == [("intrusion", "person")]
     assert [tube.label for tube in watched.tubes] == ["person"]
+
+
+def test_a_lamp_makes_no_intruder_of_a_coat_and_hides_nobody_as_doubtful(watching):
+    networks = painted_networks()
+    find = networks.people.find
+    networks.people.find = lambda *given: [replace(one, score=0.6) for one in find(*given)]
+    coat, lamp = person(room(), 100), 1 + 0.6 * np.exp(-(((np.arange(480) - 100) / 70) ** 2))
+    lit = (coat * lamp[:, None]).clip(0, 255).astype(np.uint8)
+    watched = watching(networks, rules=ARMED).play(lambda _: coat, 6).play(lambda _: lit, 6)
+    assert watched.alerts == []
+    watched.play(lambda t: person(lit, 480 - 40 * t), 3)
+    assert watched.alerts == [("intrusion", "person")]
 
 
 def test_night_noise_stays_within_the_idle_budget_and_makes_no_tube(watching):

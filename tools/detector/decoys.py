@@ -2,19 +2,36 @@
 
 from collections.abc import Iterator
 
+import cv2
 import numpy as np
 
 from edge_agent.domain.geometry import Box
 from edge_agent.domain.time import SECOND
+from edge_agent.media.images import resized
 from tools.detector.crowding import draw_sprite, dulled, is_whole, silhouetted
 from tools.detector.degrade import rained_on
 from tools.detector.footage import RATE, Footage
 from tools.detector.photos import Photo
 
+_SIZE = (640, 400)
+
 
 def rain(scene: np.ndarray, seconds: int = 20) -> Footage:
     rng = np.random.default_rng(0)
     return ((n * SECOND // RATE, rained_on(scene, rng)) for n in range(seconds * RATE))
+
+
+def relit(photos: list[Photo]) -> Iterator[Footage]:
+    """Two clips of each empty place: its exposure jumps, and a lamp lights a part of it."""
+    rng, places = np.random.default_rng(0), np.mgrid[: _SIZE[1], : _SIZE[0]].T[..., ::-1]
+    for photo in photos:
+        scene = resized(photo.image, _SIZE) / 255
+        distances = np.linalg.norm(places / _SIZE - rng.uniform(0.2, 0.8, 2), axis=2).T
+        exposed = scene ** np.exp(rng.normal(0, 0.25)) * rng.choice([0.5, 0.65, 1.5, 2])
+        lit = scene * (0.4 + 0.8 * np.exp(-((distances / 0.3) ** 2)))[..., None]
+        for change in (scene, exposed), (0.4 * scene, lit):
+            before, after = (cv2.convertScaleAbs(image, alpha=255) for image in change)
+            yield [(n * SECOND // RATE, before if n < RATE else after) for n in range(4 * RATE)]
 
 
 def pets(scene: np.ndarray, photos: list[Photo]) -> Iterator[Footage]:

@@ -19,6 +19,7 @@ THRESHOLD = 0.5
 _PEOPLE = ("monash-test", "rf-cctv-persons", "usrt-cctv")
 _ANIMALS = ("oxford-pets", "imagenet-animals")
 _NOBODY = ("motorway", "intel-cars", "dvrscan-brightness")
+_EMPTY = ("empty-rooms", "empty-places", "gardens")
 _VISITED = ("intel-one-by-one", "night-walker", "wallflower-waving-trees")
 
 
@@ -59,6 +60,10 @@ def print_footage(networks: Networks) -> None:
     room, yard = (next(iter(played(_video(clip))))[1] for clip in _VISITED[:2])
     for name, scene in ("room", room), ("dark yard", yard):
         print(f"Rain in the {name}: {len(watch(decoys.rain(scene), networks).alerts)} alerts")
+    places = [p for name in _EMPTY for p in read_photos(DATASET, "validation", name)]
+    changes = decoys.relit([photo for photo in places if PERSON not in photo.classes])
+    alerted = [bool(watch(footage, networks).alerts) for footage in changes]
+    print(f"Of {len(alerted)} changes of light in validation places, {sum(alerted)} alerted")
     pets = list(read_photos(DATASET, "test", _ANIMALS[0]))
     outcomes = [watch(footage, networks) for footage in decoys.pets(room, pets)]
     named = sum(any(t.label == "animal" for t in one.tubes.values()) for one in outcomes)
@@ -72,7 +77,7 @@ def main(
     stills: bool = True,
     footage: bool = True,
 ) -> None:
-    """All of this is test data. Tune on the training run's validation curve instead."""
+    """Nearly all of this is test data. Tune on the training run's validation curve instead."""
     networks = Networks(DetectorSettings(model=model, verify=verify))
     if stills:
         print_stills(networks)
