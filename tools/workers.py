@@ -5,7 +5,8 @@ import tempfile
 from collections.abc import Callable
 
 import torch
-from torch import distributed, multiprocessing, nn
+from torch import distributed, nn
+from torch.multiprocessing.spawn import start_processes
 
 
 def run_workers(train: Callable[[int], None], count: int) -> None:
@@ -20,7 +21,7 @@ def run_workers(train: Callable[[int], None], count: int) -> None:
         distributed.destroy_process_group()
 
     with tempfile.TemporaryDirectory() as folder:
-        multiprocessing.start_processes(joined, (folder,), count, start_method="fork")
+        start_processes(joined, (folder,), count, start_method="fork")
 
 
 def add_up_gradients(network: nn.Module) -> None:

@@ -84,7 +84,7 @@ class _Halving(nn.Module):
         return blocks.amax((2, 4)).permute(0, 3, 1, 2)
 
 
-def _speed_up_pooling(detector: TinyYolo) -> None:
+def speed_up_pooling(detector: TinyYolo) -> None:
     """Compiled as it is, pooling takes a quarter of a step on a CPU."""
     for stage in detector.stages:
         stage.set_submodule("0", _Halving())
@@ -108,7 +108,7 @@ class Learner:
         adam = adamw([p for p in detector.parameters() if p not in self._hidden])
         self._optimisers = muon, adam
         self.parts = {"detector": detector, "average": self.average, "muon": muon, "adam": adam}
-        _speed_up_pooling(detector)
+        speed_up_pooling(detector)
         self._forward = torch.compile(detector, disable=not compiled)
         self._criterion = torch.compile(detection_loss, disable=not compiled)
 
