@@ -56,13 +56,18 @@ class Follower:
     def is_person(self) -> bool:
         return self.track.label == PERSON
 
+    def in_view(self, time: Micros) -> bool:
+        return not self.track.misses and time - self._watched < SECOND and self._stature > 0
+
+    def wants_opinion(self, time: Micros) -> bool:
+        return self.in_view(time) and self.track.needs_opinion(time)
+
     def checkable(self, time: Micros) -> bool:
         """Whether it is a person, in view and large enough for a weapon to be made out."""
-        in_view = not self.track.misses and time - self._watched < SECOND
         return (
             self.is_person
             and self.track.score >= 0.35
-            and in_view
+            and self.in_view(time)
             and self._stature >= SMALLEST_CHECKED
         )
 

@@ -30,7 +30,7 @@ class Planner:
     def __init__(self, networks: Networks, rule_engine: RuleEngine, rate: float) -> None:
         self._networks, self._rule_engine = networks, rule_engine
         self._all, self._close, self._activity = Budget(rate), Budget(rate), Budget(rate)
-        self._turns = Turns()
+        self._turns, self._activity_turns = Turns(), Turns()
         self._searches: dict[int, Searches] = {}
         self._activity_paces: dict[int, Pace] = defaultdict(lambda: Pace(SECOND // 2))
         self._running: set[tuple[type, int]] = set()
@@ -82,7 +82,9 @@ class Planner:
             return None
         check = self._weapon_check(situation)
         crowd_waits = check and check[0].track.in_crowd and not check[0].hands.count
-        wanted = check if crowd_waits else self._second_opinion(situation) or check
+        doubt = any(follower.wants_opinion(frame.time) for follower in situation.boxes)
+        opining = doubt and self._networks.weapons.verifier and not crowd_waits
+        wanted = self._second_opinion(situation) if opining else check
         if wanted is None:
             return None
         state = wanted[0].rule_state
@@ -94,7 +96,7 @@ class Planner:
         frame, verifier = situation.frame, self._networks.weapons.verifier
         for follower, box in situation.own():
             box = box.clipped(frame.picture.size)
-            if verifier and follower.track.needs_opinion(frame.time) and box.area > 64:
+            if verifier and follower.wants_opinion(frame.time) and box.area:
                 return follower, SecondOpinion(frame, verifier.cost, follower.track, box)
         return None
 
@@ -128,17 +130,21 @@ class Planner:
 
     def _activity_check(self, situation: Situation) -> ActivityCheck | None:
         model, frame = self._networks.activity, situation.frame
-        if (
-            model
-            and any(follower.is_person for follower, _ in situation.own())
-            and (ActivityCheck, frame.camera) not in self._running
+        if not model or (ActivityCheck, frame.camera) in self._running:
+            return None
+        wanted = any(follower.is_person for follower, _ in situation.own())
+        starts = (
+            wanted
+            and self._activity_turns.allow(frame)
             and self._activity.allows(frame.time, model.cost)
             and self._all.allows(frame.time, model.cost)
             and self._activity_paces[frame.camera].due(frame.time)
-        ):
-            self._activity.spend(frame.time, model.cost)
-            return ActivityCheck(frame, model.cost)
-        return None
+        )
+        self._activity_turns.note(frame, waiting=wanted and not starts)
+        if not starts:
+            return None
+        self._activity.spend(frame.time, model.cost)
+        return ActivityCheck(frame, model.cost)
 
 
 def _solid_person(follower: Follower) -> bool:

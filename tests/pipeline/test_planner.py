@@ -1,5 +1,8 @@
 """Two cameras share one budget."""
 
+from dataclasses import replace
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -65,3 +68,36 @@ def test_a_camera_that_falls_silent_while_it_waits_holds_up_nobody(watching, ver
     watched = watching(verified, rules={"armed": True}, detector={"gmac_per_second": 2})
     watched.play([flurry, pacing], 4).play([walk(2, 6)], 8)
     assert len(alerts_of(watched, 0)) == 1
+
+
+@pytest.mark.parametrize("camera", [0, 1])
+def test_weapon_checks_on_one_camera_keep_no_second_opinion_from_the_other(
+    watching, verified, camera
+):
+    def crowd(time):
+        image = room()
+        for x in (60, 200, 340):
+            image = person(image, x + 30 * np.sin(2 * time), holding="knife")
+        return image
+
+    def dog(time):
+        return person(room(), 60 * (time - 4), height=60)
+
+    find = verified.people.find
+    verified.people.find = lambda *given: [
+        replace(one, score=0.6) if one.box.height < 70 else one for one in find(*given)
+    ]
+    verified.weapons.verifier.kinds = lambda *_: {"person": -3, "animal": 1}
+    watched = watching(verified, rules={"armed": True})
+    watched.play([crowd, dog][:: 1 if camera else -1], 9).finish()
+    assert alerts_of(watched, camera) == []
+    assert "animal" in {tube.label for tube in watched.tubes}
+
+
+def test_cameras_take_turns_with_a_dear_activity_model(watching):
+    networks, looks = painted_networks(), []
+    networks.activity = SimpleNamespace(
+        cost=0.5, gmac=0, scores=lambda picture: looks.append(picture.size) or {}
+    )
+    watching(networks).play([pacing, lambda time: pacing(time)[:256]], 12)
+    assert min(map(looks.count, [(480, 272), (480, 256)])) >= 3
