@@ -5,7 +5,7 @@ import math
 from edge_agent.domain.geometry import Box
 from edge_agent.domain.time import SECOND, Micros
 
-_MEASUREMENT = 0.05
+_MEASUREMENT = 0.035
 """The error of a detected centre, in heights."""
 _ACCELERATION = (0.45, 0.25)
 """Across and down, in heights per second per root second."""

@@ -9,7 +9,7 @@ from edge_agent.domain.geometry import Box, Size
 from edge_agent.domain.time import SECOND, Micros
 from edge_agent.perception.atlas import Crop
 
-_TRACK_HEIGHT = 76
+_TRACK_HEIGHT = 96
 _BLOB_HEIGHT = 56
 """Smaller than a track's, since a blob may be only part of someone."""
 _MOST_ENLARGED = 1.6
