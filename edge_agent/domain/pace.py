@@ -9,8 +9,15 @@ class Pace:
         self._last: Micros | None = None
 
     def due(self, time: Micros) -> bool:
-        """Whether to act now. A little early counts, since frame times jitter."""
-        if self._last is not None and time - self._last < 0.93 * self.period:
+        """Whether to act now, which is then taken as done."""
+        if not self.ready(time):
             return False
-        self._last = time
+        self.note(time)
         return True
+
+    def ready(self, time: Micros) -> bool:
+        """A little early counts, since frame times jitter."""
+        return self._last is None or time - self._last >= 0.93 * self.period
+
+    def note(self, time: Micros) -> None:
+        self._last = time

@@ -1,9 +1,10 @@
 """Deciding what one camera's next search covers."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from edge_agent.domain.geometry import Box, Size
+from edge_agent.domain.pace import Pace
 from edge_agent.domain.time import SECOND, Micros
 from edge_agent.perception.atlas import Crop
 from edge_agent.perception.networks import Networks
@@ -18,14 +19,12 @@ _CROWDED_PERIOD = SECOND // 5
 _WALKING_PERIOD = 2 * SECOND // 5
 _STILL_PERIOD = 3 * SECOND
 _SWEEP_SIDE, _SURVEY_SIDE = 224, 448
-_WHOLE_PERIOD = 93 * SECOND // 100
-"""About a second, since frame times jitter."""
 _MOST_BLOB_CROPS = 8
 _FINDS_PER_CROP = 2
 """Budgeted for the embedder. The difference is settled when the search ends."""
 
-Target = Follower | Box | Literal["survey", "sweep"]
-"""A track, a blob of motion, or the whole picture."""
+Target = Follower | Box | Pace
+"""A track, a blob of motion, or the pace of a look at the whole picture."""
 
 
 class Due(NamedTuple):
@@ -40,7 +39,7 @@ class Searches:
         self.survey_owed = True
         self._detector, self._embedder = networks.people, networks.embedder
         self._backoff = crops.Backoff(size)
-        self._looked = {"survey": -SECOND, "sweep": -SECOND}
+        self._sweeps, self._surveys = Pace(SECOND), Pace(SECOND)
         self._searched: Micros = -SECOND
 
     def due(self, situation: Situation) -> list[Due]:
@@ -80,11 +79,10 @@ class Searches:
         due = [blob for blob in situation.unexplained if self._backoff.due(blob.box, time)]
         for blob in due[:_MOST_BLOB_CROPS]:
             yield Due(1.0 if blob.solid else 0.4, crops.around_blob(blob.box), blob.box)
-        if self.survey_owed and time - self._looked["survey"] >= _WHOLE_PERIOD:
-            yield Due(3.0, crops.whole(self.size, _SURVEY_SIDE), "survey")
-        elif due and time - self._looked["sweep"] >= _WHOLE_PERIOD:
-            # A small movement may be a large person's.
-            yield Due(0.9, crops.whole(self.size, _SWEEP_SIDE), "sweep")
+        if self.survey_owed and self._surveys.ready(time):
+            yield Due(3.0, crops.whole(self.size, _SURVEY_SIDE), self._surveys)
+        elif due and self._sweeps.ready(time):  # a small movement may be a large person's
+            yield Due(0.9, crops.whole(self.size, _SWEEP_SIDE), self._sweeps)
 
     def _note(self, target: Target, time: Micros) -> None:
         if isinstance(target, Follower):
@@ -92,8 +90,8 @@ class Searches:
         elif isinstance(target, Box):
             self._backoff.note(target, time)
         else:
-            self._looked[target] = time
-            self.survey_owed &= target != "survey"
+            target.note(time)
+            self.survey_owed &= target is not self._surveys
 
 
 def _period(follower: Follower, situation: Situation) -> Micros | None:
