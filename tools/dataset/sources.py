@@ -18,6 +18,11 @@ def _falls(pattern: str, every: int) -> Reader:
     return partial(readers.read_roboflow, pin, path, dict.fromkeys(range(3), "person"), every=every)
 
 
+def _web_pictures(*, people: bool) -> Reader:
+    pin = ("Mouso00/Human-Detection-Dataset-", "56be9d6ec70f")
+    return partial(readers.read_unboxed, pin, rf"human detection dataset/({people:d}/\d+)\.png")
+
+
 def _from_pack(
     name: str, complete: str, model_labelled: str = "", *, hands: bool = False, widen: float = 1
 ) -> tuple[str, Source]:
@@ -153,26 +158,8 @@ SOURCES: dict[str, Source] = {
         hands=True,
     ),
     "calm-cctv": Source(_calm_cctv, _UNARMED, _EVERYTHING, hands=True),
-    "web-cctv": Source(
-        partial(
-            readers.read_unboxed,
-            ("Mouso00/Human-Detection-Dataset-", "56be9d6ec70f"),
-            r"human detection dataset/(1/\d+)\.png",
-        ),
-        "",
-        _EVERYTHING,
-        longest=448,
-    ),
-    "empty-places": Source(
-        partial(
-            readers.read_unboxed,
-            ("Mouso00/Human-Detection-Dataset-", "56be9d6ec70f"),
-            r"human detection dataset/(0/\d+)\.png",
-        ),
-        _UNARMED,
-        _EVERYTHING,
-        longest=448,
-    ),
+    "web-cctv": Source(_web_pictures(people=True), "", _EVERYTHING, longest=448),
+    "empty-places": Source(_web_pictures(people=False), _UNARMED, _EVERYTHING, longest=448),
     "penn-fudan": Source(readers.read_pedestrians, _UNARMED, _EVERYTHING),
     "raccoons": Source(readers.read_raccoons, f"{_UNARMED} {_INDOORS}", longest=320),
     "shoppers": Source(

@@ -23,10 +23,11 @@ def rain(scene: np.ndarray, seconds: int = 20) -> Footage:
 
 def relit(photos: list[Photo]) -> Iterator[Footage]:
     """Two clips of each empty place: its exposure jumps, and a lamp lights a part of it."""
-    rng, places = np.random.default_rng(0), np.mgrid[: _SIZE[1], : _SIZE[0]].T[..., ::-1]
+    rng = np.random.default_rng(0)
+    places = np.dstack(np.meshgrid(*map(np.arange, _SIZE))) / _SIZE
     for photo in photos:
         scene = resized(photo.image, _SIZE) / 255
-        distances = np.linalg.norm(places / _SIZE - rng.uniform(0.2, 0.8, 2), axis=2).T
+        distances = np.linalg.norm(places - rng.uniform(0.2, 0.8, 2), axis=2)
         exposed = scene ** np.exp(rng.normal(0, 0.25)) * rng.choice([0.5, 0.65, 1.5, 2])
         lit = scene * (0.4 + 0.8 * np.exp(-((distances / 0.3) ** 2)))[..., None]
         for change in (scene, exposed), (0.4 * scene, lit):
